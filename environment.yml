@@ -1,0 +1,16 @@
+# conda env create -f environment.yml, run in the checkout
+name: numtopo
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - autograd>=1.8
+  - matplotlib-base>=3.8
+  - numba>=0.62
+  - numpy>=2.0
+  - pandas>=2.2
+  - scipy>=1.13
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - .

@@ -1,0 +1,48 @@
+"""Topological representation learning on NumPy, Numba and autograd.
+
+Each name below is imported on first use, so that ``import numtopo`` costs nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from numtopo import datasets as datasets
+    from numtopo import nn as nn
+    from numtopo import plot as plot
+    from numtopo.kernels.cpu.threads import get_threads as get_threads
+    from numtopo.kernels.cpu.threads import set_threads as set_threads
+    from numtopo.nn.topological import topological_loss as topological_loss
+    from numtopo.nn.topological import topological_loss_and_grad as topological_loss_and_grad
+    from numtopo.quality import embedding_quality as embedding_quality
+    from numtopo.topology.distances import pairwise_distances as pairwise_distances
+    from numtopo.topology.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
+    from numtopo.training.estimator import TopologicalAutoencoder as TopologicalAutoencoder
+
+_SUBPACKAGES = ("datasets", "nn", "plot")
+_HOMES = {
+    "TopologicalAutoencoder": "training.estimator",
+    "embedding_quality": "quality",
+    "get_threads": "kernels.cpu.threads",
+    "minimum_spanning_tree": "topology.spanning_tree",
+    "pairwise_distances": "topology.distances",
+    "set_threads": "kernels.cpu.threads",
+    "topological_loss": "nn.topological",
+    "topological_loss_and_grad": "nn.topological",
+}
+__all__ = [*_SUBPACKAGES, *_HOMES]
+
+
+def __getattr__(name: str) -> object:
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"numtopo.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'numtopo' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"numtopo.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Numba kernels: arrays in, arrays out, no validation and no printing."""

@@ -1,0 +1,78 @@
+"""Pairwise distances from the coordinates' differences, so that nothing cancels for near points."""
+
+from typing import Any
+
+from numpy import ndarray
+
+from numtopo.kernels.cpu.memory import flipped, stack_vectors, window
+from numtopo.kernels.cpu.simd import fma, load, sqrt, store, wide
+from numtopo.kernels.cpu.threads import parallel_for
+from numtopo.kernels.cpu.tiles import STRIP_ROWS, THREADED_TERMS, add, strip_function, transpose
+from numtopo.kernels.jit import helper, kernel
+from numtopo.kernels.metrics import EUCLIDEAN, MANHATTAN
+
+_MIRROR_FROM_FEATURES = 24  # With fewer, computing an entry again is cheaper than copying it.
+_ENTRY_COST = 32  # A root and a store, in terms.
+
+
+@helper(forceinline=True)
+def _add_square(total: Any, x: float, y: Any) -> Any:
+    difference = y - x
+    return fma(difference, difference, total)
+
+
+@helper(forceinline=True)
+def _add_magnitude(total: Any, x: float, y: Any) -> Any:
+    return total + abs(y - x)
+
+
+_squares_strip = strip_function(_add_square, add)
+_magnitudes_strip = strip_function(_add_magnitude, add)
+
+
+@helper
+def distance_strip(x: ndarray, y: ndarray, out: ndarray, metric: int) -> None:
+    """Distances from at most ``STRIP_ROWS`` rows of ``x`` to all rows of ``y``, on windows."""
+    zero = wide(x, 0)
+    sums = window(stack_vectors(zero, STRIP_ROWS), 0, 0, len(x), len(zero))
+    for left in range(0, len(y), len(zero)):
+        columns = flipped(window(y, left, 0, len(zero), y.shape[1]), True)
+        if metric == MANHATTAN:
+            _magnitudes_strip(x, columns, sums, False)
+        else:
+            _squares_strip(x, columns, sums, False)
+        for i in range(len(x)):
+            total = load(zero, sums, (i, 0))
+            store(sqrt(total) if metric == EUCLIDEAN else total, out, (i, left), len(y) - left)
+
+
+@helper
+def _block_task(
+    task: int, x: ndarray, y: ndarray, out: ndarray, metric: int, mirror: bool, height: int, width: int
+) -> None:
+    n_across = -(-len(y) // width)
+    top, left = task // n_across * height, task % n_across * width
+    if mirror and left + width <= top:
+        return
+    block = window(out, top, left, height, width)
+    n_features = x.shape[1]
+    rows, columns = window(x, top, 0, height, n_features), window(y, left, 0, width, n_features)
+    distance_strip(rows, columns, block, metric)
+    if mirror and left > top:
+        transpose(block, window(out, left, top, width, height))
+
+
+@kernel
+def distances(x: ndarray, y: ndarray, out: ndarray, metric: int, same: bool) -> None:
+    """Fill ``out`` with the distances between rows. ``same`` says that ``y`` is ``x``."""
+    n_features = x.shape[1]
+    mirror = same and n_features >= _MIRROR_FROM_FEATURES
+    if n_features < _MIRROR_FROM_FEATURES:  # Writing is the cost, so write long rows.
+        height, width = 24, 4096
+    elif mirror:
+        height = width = STRIP_ROWS if len(x) > 1000 else 64
+    else:
+        height, width = STRIP_ROWS, 64
+    n_tasks = -(-len(x) // height) * -(-len(y) // width)
+    arguments = (flipped(x, False), flipped(y, False), flipped(out, False), metric, mirror, height, width)
+    parallel_for(_block_task, n_tasks, arguments, out.size * (n_features + _ENTRY_COST) > THREADED_TERMS)

@@ -1,0 +1,65 @@
+"""The two halves of the topological loss: choosing edges, and matching their lengths."""
+
+import numpy as np
+from numpy import ndarray
+
+from numtopo.kernels.cpu.memory import flipped
+from numtopo.kernels.cpu.prim import grow_tree
+from numtopo.kernels.cpu.threads import parallel_for
+from numtopo.kernels.jit import helper, kernel
+
+
+@helper
+def _pairing_task(space: int, data: ndarray, latent: ndarray, edges: ndarray) -> None:
+    n_edges = len(data) - 1
+    if space == 0:
+        grow_tree(data, data, space, edges[:n_edges], np.empty(n_edges, data.dtype))
+    else:
+        grow_tree(latent, latent, space - 1, edges[n_edges:], np.empty(n_edges, latent.dtype))
+
+
+@kernel
+def pair_both(data: ndarray, latent: ndarray, edges: ndarray) -> int:
+    """Fill ``edges`` with the trees of two distance matrices, and count the edges they share."""
+    n = len(data)
+    parallel_for(_pairing_task, 2, (flipped(data, False), flipped(latent, False), edges), n > 48)
+    # Both trees grow from vertex 0, so an edge is its newer end's link towards that vertex.
+    parent = np.empty(n, np.int64)
+    for vertex in range(n):
+        parent[vertex] = -1 if vertex else 0
+    for k in range(n - 1):
+        u, v = edges[k, 0], edges[k, 1]
+        if parent[u] < 0:
+            parent[u] = v
+        else:
+            parent[v] = u
+    n_shared = 0
+    for k in range(n - 1, 2 * n - 2):
+        u, v = edges[k, 0], edges[k, 1]
+        n_shared += parent[u] == v or parent[v] == u
+    return n_shared
+
+
+@kernel
+def edge_loss(z: ndarray, edges: ndarray, data: ndarray, factor: float, gradient: ndarray) -> float:
+    """Half the squared error of the edges' lengths in ``z`` against ``factor * data``.
+
+    Its gradient in ``z`` is added to ``gradient``. An edge of length zero adds none.
+    """
+    loss = 0.0
+    for k in range(len(edges)):
+        u, v = edges[k, 0], edges[k, 1]
+        squared = 0.0
+        for c in range(z.shape[1]):
+            difference = np.float64(z[u, c]) - z[v, c]
+            squared += difference * difference
+        length = np.sqrt(squared)
+        error = length - factor * data[u, v]
+        loss += 0.5 * error * error
+        if length > 0:
+            pull = error / length
+            for c in range(z.shape[1]):
+                step = pull * (np.float64(z[u, c]) - z[v, c])
+                gradient[u, c] += step
+                gradient[v, c] -= step
+    return loss

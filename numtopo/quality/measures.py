@@ -1,0 +1,114 @@
+"""The quality measures, in one sweep over blocks of rows of the two distance matrices."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numtopo.kernels.cpu.densities import densities, moments
+from numtopo.kernels.cpu.ranks import nearest, rank_queries
+from numtopo.kernels.cpu.tiles import STRIP_ROWS
+from numtopo.topology.space import Space, as_space
+from numtopo.validation import check_same_rows
+
+_NEIGHBOURHOODS = range(10, 201, 10)
+_KL_KEYS = ("kl_0.01", "kl_0.1", "kl_1")
+
+
+def embedding_quality(X: ArrayLike, Z: ArrayLike, metric: str = "euclidean") -> dict[str, float]:
+    """Score the embedding ``Z`` of the data ``X``, whose distances follow ``metric``.
+
+    Lower is better for ``kl_0.01``, ``kl_0.1``, ``kl_1``, ``mrre`` and ``rmse``, and higher for
+    ``trustworthiness``, ``continuity`` and ``distance_correlation``. All pairs of points count:
+    time grows with their number, and memory only with the number of points.
+    """
+    spaces = as_space(X, metric), as_space(Z, "euclidean", "Z")
+    n = len(spaces[0].rows)
+    check_same_rows(n, len(spaces[1].rows))
+    if n < 3:
+        raise ValueError(f"Scoring an embedding takes at least 3 points, and there are {n}.")
+    diameters = [_diameter(space) for space in spaces]
+    ranks, pairs = _RankSums(n), _PairSums(spaces)
+    density = np.empty((2, n, len(_KL_KEYS)))
+    for (top, data), (_, latent) in zip(*map(_row_blocks, spaces), strict=True):
+        ranks.add((data, latent), top, diameters)
+        pairs.add(data, latent)
+        for block, diameter, out in zip((data, latent), diameters, density, strict=True):
+            densities(block, 1 / (diameter or 1), out[top : top + len(block)])
+    p, q = density / density.sum(axis=1, keepdims=True)
+    divergences = np.maximum((p * np.log(p / q)).sum(axis=0), 0)
+    scores = dict(zip(_KL_KEYS, divergences, strict=True)) | ranks.scores() | pairs.scores()
+    return {key: float(value) for key, value in scores.items()}
+
+
+def _row_blocks(space: Space, upper: bool = False) -> Iterator[tuple[int, np.ndarray]]:
+    """Blocks of whole rows, or of their part from the diagonal on, all in one buffer."""
+    n = len(space.rows)
+    buffer = np.empty(min(n, STRIP_ROWS) * n, space.dtype)
+    for top in range(0, n, STRIP_ROWS):
+        left = top if upper else 0
+        shape = min(STRIP_ROWS, n - top), n - left
+        yield top, space.fill(buffer[: shape[0] * shape[1]].reshape(shape), top, left)
+
+
+def _diameter(space: Space) -> float:
+    return float(max(block.max() for _, block in _row_blocks(space, upper=True)))
+
+
+class _RankSums:
+    """Trustworthiness, continuity and the mean relative rank error."""
+
+    def __init__(self, n: int) -> None:
+        self.n = n
+        self.sizes = np.array([k for k in _NEIGHBOURHOODS if 2 * k < n] or range(1, (n + 1) // 2))
+        self.own_ranks = np.arange(1, self.sizes[-1] + 1)
+        self.intrusions = np.zeros((2, len(self.sizes)))
+        self.relative_errors = np.zeros(len(self.own_ranks))
+
+    def add(self, blocks: tuple[np.ndarray, np.ndarray], top: int, diameters: list[float]) -> None:
+        neighbours = np.empty((2, len(blocks[0]), len(self.own_ranks)), np.int32)
+        for block, diameter, out in zip(blocks, diameters, neighbours, strict=True):
+            nearest(block, top, diameter, out)
+        ranks = np.empty_like(neighbours[0])
+        for side, block in enumerate(blocks):
+            rank_queries(block, top, neighbours[side], neighbours[1 - side], ranks)
+            self.intrusions[side] += [np.maximum(ranks[:, :k] - k, 0).sum() for k in self.sizes.tolist()]
+            self.relative_errors += abs(ranks - self.own_ranks).sum(axis=0) / self.own_ranks
+
+    def scores(self) -> dict[str, float]:
+        n, k = self.n, self.sizes
+        trust, continuity = 1 - (2 * self.intrusions / (n * k * (2 * n - 3 * k - 1))).mean(axis=1)
+        worst = n * np.cumsum(abs(2 * self.own_ranks - n - 1) / self.own_ranks)
+        mrre = (np.cumsum(self.relative_errors) / (2 * worst))[k - 1].mean()
+        return {"mrre": mrre, "continuity": continuity, "trustworthiness": trust}
+
+
+class _PairSums:
+    """The root mean square error and the correlation of the distances."""
+
+    def __init__(self, spaces: tuple[Space, Space]) -> None:
+        self.n = len(spaces[0].rows)
+        self.unit = max(space.unit for space in spaces)
+        self.units = np.array([space.unit / self.unit for space in spaces])
+        # Moments about a typical distance do not cancel when all distances are alike.
+        first_rows = [space.fill(np.empty((1, self.n), space.dtype), 0) for space in spaces]
+        self.centres = np.array([row[0, 1:].mean(dtype=np.float64) for row in first_rows])
+        self.sums = np.zeros(6)
+
+    def add(self, data: np.ndarray, latent: np.ndarray) -> None:
+        out = np.empty((len(data), len(self.sums)))
+        moments(data, latent, self.units, self.centres, out)
+        self.sums += out.sum(axis=0)
+
+    def scores(self) -> dict[str, float]:
+        a, b = self.centres
+        diagonal = self.n * np.array([-a, -b, a * a, b * b, a * b])
+        x, z, xx, zz, xz = (self.sums[:5] - diagonal) / (self.n * (self.n - 1))
+        variances = np.array([xx - x * x, zz - z * z])
+        constant = variances <= 1e-14 * self.centres**2
+        if constant.any():  # Undefined: 1 if both spaces have a single distance, and 0 otherwise.
+            correlation = float(constant.all())
+        else:
+            correlation = np.clip((xz - x * z) / np.sqrt(variances).prod(), -1, 1)
+        rmse = self.unit * np.sqrt(self.sums[5]) / self.n
+        return {"rmse": rmse, "distance_correlation": correlation}

@@ -1,0 +1,130 @@
+"""A user's points or distance matrix, checked and put in the form that the kernels take."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numtopo.kernels import metrics
+from numtopo.kernels.cpu.distances import distances
+from numtopo.validation import (
+    as_floats,
+    as_table,
+    check_choice,
+    check_finite,
+    column_names,
+    is_sparse,
+    read_only,
+)
+
+POINT_METRICS = {
+    "euclidean": metrics.EUCLIDEAN,
+    "cosine": metrics.SQUARED_EUCLIDEAN,  # Of rows scaled to length 1, and halved.
+    "manhattan": metrics.MANHATTAN,
+}
+METRICS = (*POINT_METRICS, "precomputed")
+PRECOMPUTED = -1
+
+# Magnitudes between 1/limit and limit can be squared and summed, by the size of the float type.
+_SAFE_MAGNITUDE = {4: 1e9, 8: 1e100}
+_ROUNDING = 1e-5  # The asymmetry, relative to the largest entry, that is put down to rounding.
+
+
+class Space(NamedTuple):
+    """A finite metric space, whose true distances are ``unit`` times those from ``rows``."""
+
+    rows: np.ndarray
+    metric: int
+    dtype: np.dtype
+    unit: float = 1.0
+
+    def matrix(self) -> np.ndarray:
+        """All distances. For a precomputed space this may be the caller's own array."""
+        if self.metric == PRECOMPUTED:
+            return self.rows
+        out = np.empty((len(self.rows), len(self.rows)), self.dtype)
+        distances(self.rows, self.rows, out, self.metric, True)
+        return out
+
+    def fill(self, out: np.ndarray, top: int, left: int = 0) -> np.ndarray:
+        """Fill ``out`` with the block of the distance matrix whose corner is (top, left)."""
+        height, width = out.shape
+        if self.metric == PRECOMPUTED:
+            out[:] = self.rows[top : top + height, left : left + width]
+        else:
+            x, y = self.rows[top : top + height], self.rows[left : left + width]
+            distances(x, y, out, self.metric, False)
+        return out
+
+    def in_true_units(self, lengths: np.ndarray) -> np.ndarray:
+        """Convert in place."""
+        if self.unit != 1:
+            lengths *= self.unit
+        return lengths
+
+
+def as_space(data: Any, metric: str, name: str = "X") -> Space:
+    check_choice("metric", metric, METRICS)
+    if metric != "precomputed":
+        return point_spaces({name: data}, metric)[0]
+    if is_sparse(data):
+        raise ValueError("A precomputed matrix must be dense: a missing distance is not zero.")
+    matrix = _symmetric_matrix(as_floats(as_table(data, name)), name)
+    return Space(read_only(matrix), PRECOMPUTED, matrix.dtype)
+
+
+def point_spaces(named_data: dict[str, Any], metric: str) -> list[Space]:
+    """Several sets of points, with one float type and one unit."""
+    arrays = {name: as_floats(as_table(data, name)) for name, data in named_data.items()}
+    peak = max(check_finite(arrays[name], name, 0, column_names(named_data[name])) for name in arrays)
+    dtype = np.result_type(*arrays.values())
+    unit, limit = 1.0, _SAFE_MAGNITUDE[dtype.itemsize]
+    if metric == "cosine":
+        unit, prepared = 0.5, [directions(array, name) for name, array in arrays.items()]
+    elif peak == 0 or 1 / limit < peak < limit:
+        prepared = [array.astype(dtype, copy=False) for array in arrays.values()]
+    else:  # A power of two changes no digit.
+        unit = math.ldexp(0.5, math.frexp(peak)[1])
+        prepared = [array.astype(dtype, copy=False) / unit for array in arrays.values()]
+    return [Space(read_only(rows), POINT_METRICS[metric], dtype, unit) for rows in prepared]
+
+
+def directions(points: np.ndarray, name: str = "X", first_row: int = 0) -> np.ndarray:
+    """Rows of length 1, in float64 because float32 would round small angles away."""
+    peaks = np.maximum(points.max(axis=1), -points.min(axis=1))
+    if not peaks.all():
+        row = first_row + peaks.argmin()
+        raise ValueError(f"Row {row} of {name} is all zeros, so it has no cosine distance.")
+    scaled = np.divide(points, peaks[:, None], dtype=np.float64)
+    scaled /= np.sqrt(np.einsum("ij,ij->i", scaled, scaled))[:, None]
+    return scaled
+
+
+def _symmetric_matrix(matrix: np.ndarray, name: str) -> np.ndarray:
+    """Check a distance matrix. Where rounding broke its symmetry, the upper triangle counts."""
+    if matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"A precomputed matrix must be square, and {name} has shape {matrix.shape}.")
+    tolerance = _ROUNDING * check_finite(matrix, name)
+    if matrix.min() < 0:
+        i, j = divmod(int(matrix.argmin()), len(matrix))
+        raise ValueError(f"The distance matrix is negative at [{i}, {j}]: {matrix[i, j]}.")
+    diagonal = matrix.diagonal()
+    if diagonal.max() > tolerance:
+        i = int(diagonal.argmax())
+        raise ValueError(f"The distance matrix has a non-zero diagonal at [{i}, {i}]: {diagonal[i]}.")
+    exact, side = not diagonal.any(), 256  # In squares, so that the transpose stays in the cache.
+    for top in range(0, len(matrix), side):
+        for left in range(top, len(matrix), side):
+            rows, columns = slice(top, top + side), slice(left, left + side)
+            gaps = abs(matrix[rows, columns] - matrix[columns, rows].T)
+            exact &= not (worst := gaps.max())
+            if worst > tolerance:
+                i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
+                raise ValueError(
+                    f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]} "
+                    f"and [{j}, {i}] is {matrix[j, i]}."
+                )
+    if exact:
+        return matrix
+    upper = np.triu(matrix, 1)
+    return upper + upper.T
