@@ -1,0 +1,163 @@
+"""Which columns of a data frame are features, and which are carried through to the output."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from numtopo.io.layout import MISSING
+from numtopo.validation import some
+
+_LABEL_NAME = re.compile(r"labels?|class|target", re.I)
+_ID_NAME = re.compile(r"id|index|unnamed: ?0(\.\d+)?|.*[ _.]id|(?-i:.*[a-z]I[Dd])", re.I)
+# A number as a spreadsheet displays it: with a currency, a percent sign or thousands separators.
+_FORMATTED_NUMBER = re.compile(
+    r"(?=.*\d)[-−+(<>']?\s*[$€£¥]?\s*[-−]?(\d*|\d{1,3}([,.'’\s]\d{3})+)([.,]\d*)?"
+    r"([eEdD][-−+]?\d+)?\s*[%$€£¥)-]?"
+)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
+_TRUTH = {"true": "1", "false": "0"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user said about the columns. In a file with no header their names are 1, 2, 3, …"""
+
+    labels: str | None = None
+    ids: Sequence[str] = ()
+    features: Sequence[str] | None = None
+    # Picks the features from a file's header, if it has one and `features` is not given.
+    pick: Callable[[list[str]], Sequence[str] | None] | None = field(default=None, compare=False)
+
+    def given(self, header: list[str] | None) -> "Roles":
+        if header is None or self.pick is None or self.features is not None:
+            return self
+        return replace(self, features=self.pick(header))
+
+    def is_carried(self, name: str) -> bool:
+        if self.features is not None:
+            return name not in self.features
+        by_name = _LABEL_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)
+        return bool(by_name) or name == self.labels or name in self.ids
+
+
+@dataclass
+class Table:
+    features: Any
+    feature_names: list[str] | None = None
+    carried: dict[str, np.ndarray] = field(default_factory=dict)
+    label_name: str | None = None
+
+    def named_features(self) -> Any:
+        """The features, as a data frame if they have names."""
+        if self.feature_names is None:
+            return self.features
+        import pandas as pd
+
+        return pd.DataFrame(self.features, columns=self.feature_names, copy=False)
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        return None if self.label_name is None else self.carried[self.label_name]
+
+
+def split_frame(
+    frame: Any, header: list[str] | None, roles: Roles, decimal: str = ".", unit: str = "row"
+) -> Table:
+    """Sort a frame's columns by role. Errors name a row as ``unit`` and the frame's index."""
+    roles = roles.given(header)
+    names = header or [str(j + 1) for j in range(frame.shape[1])]
+    wanted = [*roles.ids, *(roles.features or ()), *filter(None, [roles.labels])]
+    if absent := sorted(set(wanted) - set(names)):
+        raise ValueError(f"it has no column {some(absent)}. Its columns are {some(names)}.")
+    columns = _without_blanks(frame, names)
+    features, carried = {}, {}
+    for position, (name, column) in enumerate(columns.items()):
+        numbers = None
+        no_data = roles.features is None and (
+            column.isna().all() or _counts_rows(position, column, len(columns))
+        )
+        if not no_data and not roles.is_carried(name):
+            numbers = _as_numbers(column, name, decimal, unit, required=roles.features is not None)
+        if numbers is not None:
+            features[name] = numbers
+        elif column.notna().any() or name in wanted:
+            carried[name] = _as_text(column)
+    if not features:
+        raise ValueError(f"it has no column of numbers to use. Its columns are {some(names)}.")
+    _refuse_totals(features, carried)
+    order = list(roles.features or features)
+    label_name = roles.labels or next(filter(_LABEL_NAME.fullmatch, carried), None)
+    return Table(
+        _side_by_side([features[name] for name in order]), order if header else None, carried, label_name
+    )
+
+
+def _without_blanks(frame: Any, names: list[str]) -> dict[str, Any]:
+    """The columns by name, with their text stripped and without the rows that are all empty."""
+    columns = {}
+    blank = np.ones(len(frame), bool)
+    for name, (_, column) in zip(names, frame.items(), strict=True):
+        if column.dtype.kind not in "biuf":
+            text = column.astype(str).str.strip()
+            column = text.where(column.notna() & (text != ""))
+        if blank.any():
+            blank &= column.isna().to_numpy()
+        columns[name] = column
+    return {name: column[~blank] for name, column in columns.items()} if blank.any() else columns
+
+
+def _counts_rows(position: int, column: Any, n_columns: int) -> bool:
+    if position or n_columns < 3 or len(column) < 5 or column.dtype.kind not in "iuf":
+        return False
+    return column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
+
+
+def _as_numbers(column: Any, name: str, decimal: str, unit: str, required: bool) -> np.ndarray | None:
+    """The column's numbers, or None if it is text. A column with some of each is an error."""
+    import pandas as pd
+
+    numbers = column
+    if column.dtype.kind not in "biuf":
+        text = column.fillna("")
+        plain = text.str.lower().replace(_TRUTH)
+        if decimal == ",":
+            plain = plain.str.translate(str.maketrans(",.", ".,"))
+        numbers = pd.to_numeric(plain, errors="coerce")
+        present = ~text.str.fullmatch(MISSING)
+        numeric = present & (numbers.notna() | text.map(_FORMATTED_NUMBER.fullmatch).notna())
+        if not required and (not numeric.any() or 2 * numeric.sum() < present.sum()):
+            return None
+    values = numbers.to_numpy(np.float32 if numbers.dtype == np.float32 else np.float64, na_value=np.nan)
+    if not (finite := np.isfinite(values)).all():
+        row = int(finite.argmin())
+        cell = column.iloc[row]
+        found = "is empty" if pd.isna(cell) else f"holds {str(cell)!r}, which is not a plain finite number"
+        place = f"row {row + 1}" + (f" (line {column.index[row]})" if unit == "line" else "")
+        raise ValueError(
+            f"{place}, column {name!r} {found}. Correct it, or pass --ids {name!r} if the column is no feature."
+        )
+    return values
+
+
+def _refuse_totals(features: dict[str, np.ndarray], carried: dict[str, np.ndarray]) -> None:
+    """A spreadsheet's closing row of totals would be one far outlier."""
+    if any(_TOTAL.fullmatch(c[-1]) and c[-1] not in c[:-1] for c in carried.values()):
+        column = next(iter(features.values()))
+        if np.isclose(column[-1], [column[:-1].sum(), column.sum() / len(column)], 0.01).any():
+            raise ValueError("its last row holds totals, not a point. Remove that row.")
+
+
+def _as_text(column: Any) -> np.ndarray:
+    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
+        column = column.map("{:.0f}".format, na_action="ignore")
+    return column.astype(str).where(column.notna(), "").to_numpy(object)
+
+
+def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
+    out = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
+    for top in range(0, len(out), 4096):  # In blocks, so that the transpose stays in the cache.
+        out[top : top + 4096] = np.array([column[top : top + 4096] for column in columns]).T
+    return out

@@ -1,0 +1,73 @@
+"""Layers other than the dense block."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from autograd.tracer import getval
+
+from numtopo.kernels.cpu.elementwise import tanh_backward
+from numtopo.nn.network import Initial
+from numtopo.nn.parameters import Parameters
+from numtopo.nn.primitive import record
+
+
+@dataclass(frozen=True)
+class Tanh:
+    """The hyperbolic tangent."""
+
+    def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
+        return Initial({}, {}, n_inputs)
+
+    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
+        output = np.tanh(getval(x), order="C")
+
+        def backward(g: np.ndarray) -> np.ndarray:
+            in_x = np.empty_like(output)
+            tanh_backward(np.ascontiguousarray(g, output.dtype), output, in_x)
+            return in_x
+
+        return record(x, output, backward)
+
+
+@dataclass(frozen=True)
+class LearnedScale:
+    """Division by one learned number, ``scale``, that starts at 1."""
+
+    def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
+        return Initial({prefix + "scale": np.ones(())}, {}, n_inputs)
+
+    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
+        scale = parameters.slots[prefix + "scale"]
+        output = getval(x) / scale.value
+
+        def backward(g: np.ndarray) -> np.ndarray:
+            in_x = g / scale.value
+            parameters.add(scale, -np.vdot(in_x, output))
+            return in_x
+
+        return parameters.record(x, output, backward)
+
+
+@dataclass(frozen=True)
+class Custom:
+    """Your own layer, or a whole encoder or decoder, written in ``autograd.numpy``.
+
+    ``init(n_inputs, rng)`` returns a dict of starting arrays. ``apply(weights, x)`` maps a batch
+    of rows to a batch of rows, given such a dict.
+    """
+
+    init: Callable[[int, np.random.Generator], Mapping[str, np.ndarray]]
+    apply: Callable[[dict[str, Any], Any], Any]
+
+    def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
+        weights = dict(self.init(n_inputs, rng))
+        shape = np.shape(self.apply(weights, np.arange(2.0 * n_inputs).reshape(2, n_inputs)))
+        if len(shape) != 2 or shape[0] != 2:
+            raise ValueError(f"Layer {prefix[:-1]} must map 2 rows to 2 rows, not to shape {shape}.")
+        return Initial({prefix + name: array for name, array in weights.items()}, {}, shape[1])
+
+    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
+        names = [name for name in parameters.slots if name.startswith(prefix)]
+        return self.apply({name.removeprefix(prefix): parameters.read(name) for name in names}, x)

@@ -1,0 +1,39 @@
+"""Scalar losses as autograd primitives."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from autograd.extend import defvjp_argnums, primitive
+from autograd.tracer import getval
+
+from numtopo.kernels.cpu.elementwise import squared_error
+from numtopo.nn.primitive import record
+
+
+def with_gradient(x: Any, value: float, gradient: np.ndarray, factor: float = 1.0) -> Any:
+    """Trace a scalar ``value`` whose kernel found its gradient in ``x``, ``factor * gradient``."""
+    return record(x, value, lambda g: gradient * float(g * factor))  # float32 stays float32.
+
+
+def mean_squared_error(output: Any, target: np.ndarray) -> Any:
+    """The mean over all entries of a matrix, differentiable in ``output``."""
+    values = np.ascontiguousarray(getval(output))
+    if values.shape != target.shape:
+        raise ValueError(f"The output has shape {values.shape}, and its target {target.shape}.")
+    residual = np.empty_like(values)
+    total = squared_error(values, np.ascontiguousarray(target, values.dtype), residual)
+    return with_gradient(output, total / values.size, residual, 2 / values.size)
+
+
+@primitive
+def weighted_sum(weights: Sequence[float], *terms: float) -> float:
+    return float(sum(map(operator.mul, weights, terms)))
+
+
+def _weighted_sum_vjp(argnums: tuple[int, ...], _: float, args: Any, __: Any) -> Callable[..., Any]:
+    return lambda g: [g * args[0][argnum - 1] for argnum in argnums]
+
+
+defvjp_argnums(weighted_sum, _weighted_sum_vjp)

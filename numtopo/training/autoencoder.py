@@ -1,0 +1,74 @@
+"""An encoder and a decoder, with their parameters and the scaling of their data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from numtopo.nn import Network, Parameters
+from numtopo.nn.layers import LearnedScale
+from numtopo.topology.distances import pairwise_distances
+from numtopo.training.rows import Scaling, checked_blocks
+from numtopo.training.settings import WEIGHTS, Settings
+from numtopo.validation import float_type
+
+# The paper's loss divides the codes by a learned number.
+LATENT_SCALE = Network("latent", [LearnedScale()])
+
+
+@dataclass
+class Autoencoder:
+    encoder: Network
+    decoder: Network
+    parameters: Parameters
+    scaling: Scaling
+    n_components: int
+
+    @classmethod
+    def untrained(cls, table: Any, columns: Sequence[str] | None, settings: Settings) -> "Autoencoder":
+        n_features, rng = table.shape[1], settings.generator(WEIGHTS)
+        encoder, decoder = (Network("encoder", settings.encoder), Network("decoder", settings.decoder))
+        first = encoder.initialize(n_features, rng)
+        if first.n_outputs != settings.n_components:
+            raise ValueError(
+                f"The encoder gives {first.n_outputs} columns, and n_components is {settings.n_components}."
+            )
+        second = decoder.initialize(first.n_outputs, rng)
+        if second.n_outputs != n_features:
+            raise ValueError(f"The decoder gives {second.n_outputs} columns, and X has {n_features}.")
+        trainable = first.trainable | second.trainable
+        if settings.learns_latent_scale:
+            trainable |= LATENT_SCALE.initialize(first.n_outputs, rng).trainable
+        parameters = Parameters(trainable, first.statistics | second.statistics)
+        scaling = Scaling.fit(table, columns, settings.metric == "cosine")
+        if settings.recipe:
+            scaling = scaling._replace(centre=np.zeros(n_features), factor=np.ones(n_features))
+        return cls(encoder, decoder, parameters, scaling, first.n_outputs)
+
+    def calibrate(self, rows: np.ndarray, distances: np.ndarray) -> None:
+        """Choose the unit in which the embedding fits the ``distances`` of ``rows`` best."""
+        latent = pairwise_distances(self.encoder(self.parameters, self.scaling.apply(rows))).astype(float)
+        if latent.any() and distances.any():
+            self.scaling = self.scaling._replace(unit=float((distances * latent).sum() / (latent**2).sum()))
+
+    def encode(self, table: Any, columns: Sequence[str] | None = None) -> np.ndarray:
+        out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
+        for top, block in checked_blocks(table, "X", columns):
+            codes = self.encoder(self.parameters, self.scaling.apply(block, top))
+            out[top : top + len(block)] = codes * np.float64(self.scaling.unit)
+        return _finite(out, "X")
+
+    def decode(self, codes: Any) -> np.ndarray:
+        out = np.empty((codes.shape[0], len(self.scaling.centre)), float_type(codes.dtype))
+        for top, block in checked_blocks(codes, "Z", row_width=out.shape[1]):
+            scaled = self.decoder(self.parameters, np.float32(block / np.float64(self.scaling.unit)))
+            out[top : top + len(block)] = self.scaling.undo(scaled)
+        return _finite(out, "Z")
+
+
+def _finite(out: np.ndarray, name: str) -> np.ndarray:
+    if not np.isfinite(out).all():
+        row = np.isfinite(out).all(axis=1).argmin()
+        raise ValueError(f"Row {row} of {name} is so far from the training data that it overflows.")
+    return out

@@ -1,0 +1,105 @@
+"""A fitted model as an archive of arrays and JSON."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numtopo import nn
+from numtopo.io.archive import read_archive, write_archive
+from numtopo.training.autoencoder import Autoencoder
+from numtopo.training.rows import Scaling
+from numtopo.training.settings import as_layers
+
+KIND, FORMAT_VERSION = "model", 1
+_STORABLE_LAYERS = {layer.__name__: layer for layer in (nn.Dense, nn.Tanh)}
+_NETWORKS = ("encoder", "decoder")
+
+
+class Fit(NamedTuple):
+    """All that training leaves behind."""
+
+    model: Autoencoder
+    columns: Sequence[str] | None
+    history: dict[str, list[float]]
+    n_steps: int
+    seed: int
+
+
+def plain_arguments(arguments: dict[str, Any], seed: int) -> dict[str, Any]:
+    """The estimator's arguments without those that hold code, and with the seed that was used."""
+    code = (*_NETWORKS, "extra_loss", "callbacks")
+    return {name: value for name, value in arguments.items() if name not in code} | {"random_state": seed}
+
+
+def save(path: str | os.PathLike[str], arguments: dict[str, Any], fit: Fit) -> None:
+    model = fit.model
+    description = {
+        "arguments": plain_arguments(arguments, fit.seed),
+        "own_layers": [name for name in _NETWORKS if arguments[name] is not None],
+        **{name: list(map(_describe, getattr(model, name).layers.values())) for name in _NETWORKS},
+        "statistics": list(model.parameters.statistics),
+        "unit": model.scaling.unit,
+        "spherical": model.scaling.spherical,
+        "columns": fit.columns,
+        "history": fit.history,
+        "n_steps": fit.n_steps,
+    }
+    arrays = model.parameters.arrays() | {"centre": model.scaling.centre, "factor": model.scaling.factor}
+    write_archive(path, KIND, FORMAT_VERSION, description, arrays)
+
+
+def load(path: str | os.PathLike[str], code: dict[str, Any]) -> tuple[dict[str, Any], Fit]:
+    """The estimator's arguments and its fit. ``code`` holds the arguments that no file can."""
+    description, arrays = read_archive(path, KIND, FORMAT_VERSION)
+    try:
+        layers = {name: _rebuild(name, description[name], code) for name in _NETWORKS}
+        encoder, decoder = (nn.Network(name, layers[name]) for name in _NETWORKS)
+        scaling = Scaling(
+            arrays.pop("centre"), arrays.pop("factor"), description["unit"], description["spherical"]
+        )
+        n_components = _check_shapes(path, encoder, decoder, scaling, arrays)
+        statistics = {name: arrays.pop(name) for name in description["statistics"]}
+        model = Autoencoder(encoder, decoder, nn.Parameters(arrays, statistics), scaling, n_components)
+        stored = description["arguments"]
+        arguments = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
+        arguments |= {name: layers[name] for name in description["own_layers"]} | code
+        history, n_steps = description["history"], description["n_steps"]
+        return arguments, Fit(model, description["columns"], history, n_steps, stored["random_state"])
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"{path} is a damaged model file: {error!r}.") from None
+
+
+def _describe(layer: Any) -> dict[str, Any]:
+    if type(layer) not in _STORABLE_LAYERS.values():
+        return {"type": "Custom"}
+    return {"type": type(layer).__name__, **dataclasses.asdict(layer)}
+
+
+def _rebuild(name: str, descriptions: list[dict[str, Any]], code: dict[str, Any]) -> list[nn.Layer]:
+    if given := as_layers(name, code.get(name)):
+        if list(map(_describe, given)) != descriptions:
+            raise ValueError(f"The {name} that you passed differs from the saved one, {descriptions}.")
+        return given
+    if {"type": "Custom"} in descriptions:
+        raise ValueError(
+            f"This model has a custom {name}, and a model file holds no code. "
+            f"Load it in Python with TopologicalAutoencoder.load(path, {name}=...)."
+        )
+    return [_STORABLE_LAYERS[fields.pop("type")](**fields) for fields in descriptions]
+
+
+def _check_shapes(
+    path: object, encoder: nn.Network, decoder: nn.Network, scaling: Scaling, arrays: dict[str, np.ndarray]
+) -> int:
+    """Kernels check no bounds, so the arrays must fit the layers. Returns the codes' width."""
+    rng, n_features = np.random.default_rng(0), len(scaling.centre)
+    first = encoder.initialize(n_features, rng)
+    second = decoder.initialize(first.n_outputs, rng)
+    expected = first.trainable | first.statistics | second.trainable | second.statistics
+    wrong = [name for name, array in expected.items() if arrays[name].shape != np.shape(array)]
+    if wrong or not scaling.centre.shape == scaling.factor.shape == (second.n_outputs,):
+        raise ValueError(f"The arrays in {path} do not fit its layers: {', '.join(wrong) or 'centre'}.")
+    return first.n_outputs
