@@ -1,0 +1,5 @@
+import sys
+
+from numtopo.cli import main
+
+sys.exit(main())

@@ -1,0 +1,24 @@
+"""The ``numtopo`` command: parse, call, print."""
+
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+
+from numtopo.cli.parser import build_parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    # As an exception, a scheduler's SIGTERM lets half-written files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        command = importlib.import_module(f"numtopo.cli.{arguments.command.replace('-', '_')}")
+        command.run(arguments)
+    except KeyboardInterrupt:
+        print("numtopo: interrupted.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"numtopo: error: {str(error) or 'Out of memory.'}", file=sys.stderr)
+        return 1
+    return 0

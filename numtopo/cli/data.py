@@ -1,0 +1,46 @@
+"""The DATA argument: a file or a data set's name."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from numtopo import datasets
+from numtopo.io.columns import Roles, Table
+from numtopo.io.tables import read_table
+from numtopo.validation import some
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def read_data(arguments: Namespace, model_columns: Sequence[str] | None = None) -> dict[str, Table]:
+    """A file's table under "file", or a data set's under "train" and "test", or the one asked for."""
+    path = Path(arguments.data)
+    roles = Roles(arguments.labels, tuple(arguments.ids), arguments.features, lambda _: model_columns)
+    if path.is_file():
+        if arguments.split:
+            raise ValueError(f"--split is for data sets, and {path} is a file.")
+        table = read_table(path, roles, arguments.header, arguments.decimal)
+        _describe(path, table)
+        return {"file": table}
+    if arguments.data.lower() not in datasets.NAMES:
+        raise ValueError(f"{path} is neither a file nor a data set ({', '.join(datasets.NAMES)}).")
+    if roles != Roles():
+        raise ValueError(f"--labels, --ids and --features are for files, and {path} is a data set.")
+    data = datasets.load(arguments.data, arguments.data_dir, arguments.download)
+    splits = {
+        "train": Table(data.train, None, {"label": data.train_labels}, "label"),
+        "test": Table(data.test, None, {"label": data.test_labels}, "label"),
+    }
+    return {arguments.split: splits[arguments.split]} if arguments.split else splits
+
+
+def _describe(path: Path, table: Table) -> None:
+    n_rows, n_features = table.features.shape
+    named = f": {some(table.feature_names)}" if table.feature_names else ""
+    say(f"Read {n_rows:,} rows from {path}. Features ({n_features:,}){named}.")
+    if table.carried:
+        labelled = f" Labels: {table.label_name!r}." if table.label_name else ""
+        say(f"Not features: {some(list(table.carried))}.{labelled}")

@@ -1,0 +1,40 @@
+"""``numtopo evaluate``."""
+
+import re
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from numtopo.cli.data import read_data, say
+from numtopo.cli.output import print_scores
+from numtopo.io.archive import to_json
+from numtopo.io.columns import Roles
+from numtopo.io.tables import read_table
+from numtopo.quality import embedding_quality
+from numtopo.validation import some
+
+
+def run(arguments: Namespace) -> None:
+    tables = list(read_data(arguments).values())
+    embedding = _read_embedding(Path(arguments.embedding), list(tables[0].carried))
+    # A data set's split is the one with as many rows as the embedding.
+    data = next((table for table in tables if table.features.shape[0] == len(embedding)), tables[-1])
+    scores = embedding_quality(data.features, embedding, arguments.metric)
+    if arguments.json:
+        print(to_json(scores, indent=2))
+    else:
+        print_scores(scores)
+
+
+def _read_embedding(path: Path, carried: list[str]) -> np.ndarray:
+    """The columns z1, z2, … if there are any, and otherwise those that the data did not carry."""
+
+    def coordinates(header: list[str]) -> list[str] | None:
+        ours = [name for name in header if re.fullmatch(r"z\d+", name)]
+        others = [name for name in header if not Roles(ids=carried).is_carried(name)]
+        return ours or (others if set(header) & set(carried) else None)
+
+    table = read_table(path, Roles(pick=coordinates))
+    say(f"Coordinates: {some(table.feature_names) if table.feature_names else table.features.shape[1]}.")
+    return table.features

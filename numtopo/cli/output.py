@@ -1,0 +1,34 @@
+"""What the commands write."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numtopo.io.atomic import replacing
+from numtopo.io.columns import Table
+from numtopo.io.text import write_csv
+
+
+def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:
+    """The coordinates z1, z2, …, and in a CSV file the columns that were no features after them."""
+    with replacing(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, embedding)
+            return
+        coordinates = {f"z{j + 1}": column for j, column in enumerate(embedding.T)}
+        carried = {f"{name} (input)" if name in coordinates else name: c for name, c in table.carried.items()}
+        write_csv(file, coordinates, carried)
+
+
+def save_picture(path: Path, ax: Any) -> None:
+    with replacing(path) as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # One warning for each letter that the font lacks.
+        ax.figure.savefig(file, format=path.suffix[1:] or "png")
+
+
+def print_scores(scores: Mapping[str, float]) -> None:
+    for name, value in scores.items():
+        print(f"{name:<22}{value:.5g}")

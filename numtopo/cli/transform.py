@@ -1,0 +1,20 @@
+"""``numtopo transform``."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from numtopo.cli.data import read_data, say
+from numtopo.cli.output import write_embedding
+from numtopo.training.estimator import TopologicalAutoencoder
+
+
+def run(arguments: Namespace) -> None:
+    out = Path(arguments.out)
+    if out.resolve() in (Path(arguments.data).resolve(), Path(arguments.model).resolve()):
+        raise ValueError(f"{out} is an input of this command. Choose another --out.")
+    model = TopologicalAutoencoder.load(arguments.model)
+    names = list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
+    *_, table = read_data(arguments, names).values()
+    embedding = model.transform(table.named_features())
+    write_embedding(out, embedding, table)
+    say(f"Wrote {len(embedding):,} rows to {out}.")

@@ -1,0 +1,57 @@
+"""An embedding, coloured by label."""
+
+import contextlib
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from numtopo.plot.axes import axes_or_new, side_legend
+from numtopo.validation import as_floats, as_table
+
+_PAIRED = mpl.colormaps["tab20"](np.arange(20))
+_PALETTE = np.vstack([_PAIRED[::2], [[0.1, 0.1, 0.25, 1]], _PAIRED[1::2]])
+_OTHERS = (0.8, 0.8, 0.8, 1.0)
+_MAX_POINTS = 200_000  # More would only be drawn over each other.
+
+
+def embedding(Z: ArrayLike, labels: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
+    """Scatter the first two coordinates. Classes get a legend, and many numbers a colour bar."""
+    points, ax = as_floats(as_table(Z, "Z")), axes_or_new(ax)
+    if labels is not None and np.shape(labels) != (len(points),):
+        raise ValueError(f"There are {len(points)} points, and labels of shape {np.shape(labels)}.")
+    rng = np.random.default_rng(0)
+    shown = rng.permutation(len(points))[:_MAX_POINTS]  # Shuffled, so that no class lies on top.
+    planar = points.shape[1] > 1
+    x, y = points[shown, 0], points[shown, 1] if planar else rng.random(len(shown))
+    size = float(np.clip(30_000 / len(shown), 0.5, 25))
+    dots = ax.scatter(x, y, size, linewidths=0, rasterized=True)
+    ax.set(xlabel="z1", ylabel="z2" if planar else "random spread")
+    if planar:
+        ax.set_aspect("equal", adjustable="datalim")
+    if labels is not None:
+        _colour(ax, dots, np.asarray(labels)[shown])
+    return ax
+
+
+def _colour(ax: Axes, dots: mpl.collections.PathCollection, labels: np.ndarray) -> None:
+    names, classes, counts = np.unique(labels.astype(str), return_inverse=True, return_counts=True)
+    order = np.arange(len(names))
+    with contextlib.suppress(ValueError):
+        numbers = np.where(names == "", "nan", names).astype(float)
+        order = numbers.argsort()
+        if len(names) > len(_PALETTE):
+            dots.set_array(numbers[classes])
+            dots.set_cmap(mpl.colormaps["viridis"].with_extremes(bad=_OTHERS))
+            ax.figure.colorbar(dots, ax=ax)
+            return
+    listed = order[np.isin(order, np.argsort(-counts, kind="stable")[: len(_PALETTE)])]
+    colours = np.tile(_OTHERS, (len(names), 1))
+    colours[listed] = _PALETTE[: len(listed)]
+    dots.set_facecolor(colours[classes])  # type: ignore[arg-type]
+    entries = [(names[k] or "(none)", tuple(colours[k])) for k in listed]
+    entries += [("(others)", _OTHERS)] * (len(listed) < len(names))
+    handles = [Line2D([], [], marker="o", linestyle="", color=colour) for _, colour in entries]
+    side_legend(ax, handles, [name for name, _ in entries])
