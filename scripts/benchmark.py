@@ -1,0 +1,33 @@
+"""Time numtopo beside its peers, on the same inputs, after checking that the answers agree.
+
+    pip install -e ".[bench]" && pip install --no-deps torch-topological
+    python scripts/benchmark.py [GROUP ...]
+
+The exit status is 1 if a required ratio is missed.
+"""
+
+import argparse
+import importlib
+import sys
+
+GROUPS = ("training", "loss", "quality", "distances")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}")
+    groups = parser.parse_args().groups or GROUPS
+    if unknown := set(groups) - set(GROUPS):
+        parser.error(f"unknown group: {', '.join(unknown)}")
+    timing = importlib.import_module("benchmarks.timing")
+    print(timing.machine(), timing.HEADER, sep="\n\n")
+    missed = False
+    for group in groups:
+        for result in importlib.import_module(f"benchmarks.{group}").run():
+            print(result, flush=True)
+            missed |= result.missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,80 @@
+"""Slow, obvious versions of what numtopo computes. This file must not import numtopo."""
+
+import itertools
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+METRICS = ("euclidean", "cosine", "manhattan")
+
+
+def distances(X, Y=None, metric="euclidean"):
+    X = np.asarray(X, float)
+    return cdist(X, X if Y is None else np.asarray(Y, float), metric.replace("manhattan", "cityblock"))
+
+
+def kruskal(n, weighted_edges):
+    """The spanning tree of (length, i, j) triples, taken in sorted order."""
+    component, tree = np.arange(n), []
+    for length, i, j in sorted(weighted_edges):
+        if component[i] != component[j]:
+            component[component == component[j]] = component[i]
+            tree.append((length, i, j))
+            if len(tree) == n - 1:
+                break
+    return tree
+
+
+def tree_edges(D):
+    pairs = itertools.combinations(range(len(D)), 2)
+    return [[i, j] for _, i, j in kruskal(len(D), ((D[i, j], i, j) for i, j in pairs))]
+
+
+def topological_loss(DX, DZ):
+    return sum((DX[i, j] - DZ[i, j]) ** 2 / 2 for i, j in tree_edges(DX) + tree_edges(DZ))
+
+
+def ranks(D):
+    apart = np.where(np.eye(len(D), dtype=bool), -1, D)
+    return np.argsort(np.argsort(apart, axis=1, kind="stable"), axis=1)
+
+
+def quality(DX, DZ):
+    n, scores = len(DX), {}
+    for sigma in (0.01, 0.1, 1):
+        p, q = (np.exp(-((D / D.max()) ** 2) / sigma).sum(axis=1) for D in (DX, DZ))
+        p, q = p / p.sum(), q / q.sum()
+        scores[f"kl_{sigma}"] = (p * np.log(p / q)).sum()
+    rx, rz = ranks(DX), ranks(DZ)
+    sizes = [k for k in range(10, 201, 10) if k < n / 2] or [k for k in range(1, n) if k < n / 2]
+
+    def kept(own, other, k):
+        near = (own >= 1) & (own <= k)
+        return 1 - 2 / (n * k * (2 * n - 3 * k - 1)) * np.maximum(other[near] - k, 0).sum()
+
+    def relative_error(own, other, k):
+        near = (own >= 1) & (own <= k)
+        worst = n * sum(abs(2 * rank - n - 1) / rank for rank in range(1, k + 1))
+        return (abs(own - other)[near] / own[near]).sum() / worst
+
+    upper = np.triu_indices(n, 1)
+    return scores | {
+        "trustworthiness": np.mean([kept(rz, rx, k) for k in sizes]),
+        "continuity": np.mean([kept(rx, rz, k) for k in sizes]),
+        "mrre": np.mean([relative_error(a, b, k) for k in sizes for a, b in [(rx, rz), (rz, rx)]]),
+        "rmse": np.sqrt(np.mean((DX - DZ) ** 2)),
+        "distance_correlation": np.corrcoef(DX[upper], DZ[upper])[0, 1],
+    }
+
+
+def finite_differences(function, array, step=1e-6):
+    """The gradient of `function()` in the entries of `array`, which it must read."""
+    gradient = np.zeros(array.shape)
+    for index in np.ndindex(array.shape):
+        original, values = array[index], []
+        for sign in (1, -1):
+            array[index] = original + sign * step
+            values.append(function())
+        array[index] = original
+        gradient[index] = (values[0] - values[1]) / (2 * step)
+    return gradient

@@ -1,0 +1,109 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import numtopo as nt
+from numtopo.cli.embed import RESULT_FILES
+
+EXAMPLE = Path(__file__).parents[1] / "data" / "example.csv"
+QUICK = ("--max-epochs", 3)
+
+
+def contents(folder):
+    return {name: Path(folder, name).read_bytes() for name in RESULT_FILES}
+
+
+def test_spheres_come_out_nested(command):
+    status, out, err = command("embed", "spheres", "--out", "run", "--json")
+    assert status == 0
+    assert "Step" in err
+    assert "\r" not in err
+    assert json.loads(out) == json.loads(Path("run/report.json").read_text())
+    assert json.loads(out)["quality"]["kl_0.1"] < 0.37
+    frame = pd.read_csv("run/embedding.csv")
+    inner, Z = frame.label < 10, frame[["z1", "z2"]]
+    radii = np.linalg.norm(Z - Z[inner].mean(), axis=1)
+    assert np.quantile(radii[inner], 0.95) < np.quantile(radii[~inner], 0.15)
+    assert Path("run/embedding.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_embed_transform_evaluate(command):
+    report = json.loads(command("embed", EXAMPLE, "--labels", "shape", "--out", "run", "--json", *QUICK)[1])
+    original = pd.read_csv(EXAMPLE)
+    original[original.columns[::-1]].to_csv("reordered.csv", index=False)
+    assert command("transform", "run/model.npz", "reordered.csv", "--out", "new.csv")[0] == 0
+    embedded = pd.read_csv("run/embedding.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("new.csv"), embedded, check_like=True)
+    assert (embedded.name == original.name).all()
+    scores = json.loads(command("evaluate", EXAMPLE, "new.csv", "--json")[1])
+    assert scores == pytest.approx({name: report["quality"][name] for name in scores})
+
+
+def test_npy_in_and_out(command, rng):
+    np.save("x.npy", X := rng.random((50, 4, 3), "f"))
+    assert command("embed", "x.npy", "--out", "run", "--seed", 3, *QUICK)[0] == 0
+    assert command("transform", "run/model.npz", "x.npy", "--out", "z.npy")[0] == 0
+    expected = nt.TopologicalAutoencoder(max_epochs=3, random_state=3).fit_transform(X)
+    assert (np.load("z.npy") == expected).all()
+    assert (np.loadtxt("run/embedding.csv", np.float32, delimiter=",", skiprows=1) == expected).all()
+
+
+def test_labels_stay_text(command, rng):
+    labels = ["=1+1", "$x_1$", "<b>", r"$\broken{$", "_hidden", "-3", "@x", 'a,"b"']
+    pd.DataFrame({"a": rng.random(8), "b": rng.random(8), "=label": labels}).to_csv("x.csv", index=False)
+    assert command("embed", "x.csv", "--labels", "=label", "--out", "run", *QUICK)[0] == 0
+    written = [row[-1] for row in csv.reader(Path("run/embedding.csv").read_text().splitlines())]
+    assert written == ["'=label", "'=1+1", *labels[1:6], "'@x", labels[7]]
+    legend = nt.plot.embedding(rng.random((8, 2)), labels).get_legend()
+    assert {r"\$x_1\$", "<b>", "_hidden"} < {text.get_text() for text in legend.get_texts()}
+
+
+def test_an_earlier_result_is_never_lost(command, monkeypatch):
+    command("embed", EXAMPLE, "--out", "run", *QUICK)
+    first = contents("run")
+    assert command("embed", EXAMPLE, "--out", "run", "--learning-rate", 1e9)[0] == 1
+    with monkeypatch.context() as patch:
+        patch.setattr("numtopo.cli.embed.save_picture", lambda *_: open("/nowhere/at/all"))  # noqa: SIM115
+        assert command("embed", EXAMPLE, "--out", "run", "--seed", 1, *QUICK)[0] == 1
+    assert contents("run") == first
+    assert sorted(path.name for path in Path("run").iterdir()) == sorted(RESULT_FILES)
+    command("embed", EXAMPLE, "--out", "run", "--seed", 1, *QUICK)
+    assert contents("run/earlier/1") == first != contents("run")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("embed", "absent.csv", "--out", "run"), "neither a file nor a data set"),
+        (("embed", "bad.npy", "--out", "run"), "not a whole .npy"),
+        (("embed", "nan.npy", "--out", "run"), "NaN at row 1, column 0"),
+        (("embed", EXAMPLE, "--out", "bad.npy"), "bad.npy"),
+        (("embed", EXAMPLE, "--out", "run", "--labels", "kind"), "no column 'kind'"),
+        (("embed", EXAMPLE, "--out", "run", "--batch-size", 0), "batch_size"),
+        (("embed", "mnist", "--out", "run", "--data-dir", "."), "--download"),
+        (("transform", EXAMPLE, EXAMPLE, "--out", "z.csv"), "not a numtopo model"),
+        (("transform", "m.npz", "nan.npy", "--out", "nan.npy"), "is an input"),
+        (("evaluate", "spheres", EXAMPLE), "1000 rows and the embedding 300"),
+    ],
+)
+def test_bad_input_is_a_message(command, arguments, message):
+    Path("bad.npy").write_text("text")
+    np.save("nan.npy", [[1, 2], [np.nan, 3]])
+    status, out, err = command(*arguments)
+    assert (status, out) == (1, "")
+    assert message in err
+    assert not Path("run").exists()
+
+
+def test_help_imports_nothing_slow():
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "numtopo", "--help"], capture_output=True
+    )
+    assert b"embed" in result.stdout
+    assert b"numpy" not in result.stderr

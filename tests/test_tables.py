@@ -1,0 +1,110 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from numtopo.io.columns import Roles
+from numtopo.io.tables import read_table
+
+VALUES = np.array([[1.5, -2.25, 30], [0.5, 4.125, 7], [2.5, 1e-3, 12], [9.5, 3, 1], [4, 4.5, 2], [7, 1, 8]])
+FRAME = pd.DataFrame(VALUES, columns=["a", "b", "c"])
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+BODY = CLEAN.partition("\n")[2]
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "runs of spaces": FRAME.to_string(index=False),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n"),
+    "rows of delimiters": CLEAN + ",,\n,,\n",
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "title": "Run 7 of 2026\n\n" + CLEAN,
+    "padded title": "Results,,\n,,\n" + CLEAN,
+    "title above spaces": "The three values\n" + CLEAN.replace(",", " "),
+    "NumPy's header": "# " + CLEAN.replace(",", " "),
+    "pandas' index": FRAME.to_csv(),
+    "pandas' shuffled index": FRAME.set_axis([5, 9, 2, 7, 1, 0]).to_csv(),
+    "R's index": FRAME.set_axis([5, 9, 2, 7, 1, 0]).to_csv(index_label=False, sep=" "),
+    "names": FRAME.assign(name=["x, y", "NA", "007", "d", "e", "f"]).to_csv(index=False),
+    "numeric ids and labels": FRAME.assign(sample_id=range(6), label=1).to_csv(index=False),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, header=None, **roles):
+        (tmp_path / "data.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_table(tmp_path / "data.csv", Roles(**roles), header)
+
+    return read
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_forms_of_one_table(read, form):
+    table = read(SAME_TABLE[form])
+    np.testing.assert_allclose(table.features, VALUES)
+    assert table.feature_names == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("text", [BODY, "A title\n" + BODY, "0,1,2\n" + BODY, FRAME.to_csv(header=False)])
+def test_without_names(read, text):
+    np.testing.assert_allclose(read(text).features, VALUES)
+
+
+def test_gzip(tmp_path):
+    (tmp_path / "data.tsv.gz").write_bytes(gzip.compress(CLEAN.replace(",", "\t").encode()))
+    np.testing.assert_allclose(read_table(tmp_path / "data.tsv.gz", Roles()).features, VALUES)
+
+
+@pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "", "inf", "1.2.3", "12%", "True?"])
+@pytest.mark.parametrize("repeats", [1, 300])
+def test_one_bad_cell_is_named(read, cell, repeats):
+    row = 6 * repeats + 1
+    with pytest.raises(ValueError, match=rf"row {row} \(line {row + 1}\), column 'b'"):
+        read("a,b,c\n" + BODY * repeats + f"1,{cell},2\n" + BODY)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no rows"),
+        ("a,b\n", "no rows"),
+        ("a,b\nx,y\nz,w\n", "no column of numbers"),
+        (CLEAN + "1,2,3,4\n", "line 8"),
+        (CLEAN + "1,2\n", "line 8"),
+        ("a,b\n$1.50,1\n$2.50,2\n", "column 'a' holds"),
+        ("a,b\nn/a,1\nn/a,2\nn/a,3\n4,5\n", "column 'a' holds"),
+        ("400,410,420\n" + BODY, "--header"),
+        ("a\tb\n1,234\t2\n5,678\t3\n", "decimals or thousands"),
+        ("name,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "totals"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_what_cannot_be_read_says_why(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_the_user_settles_the_header(read):
+    assert read("400,410,420\n" + BODY, header=True).feature_names == ["400", "410", "420"]
+    assert len(read("400,410,420\n" + BODY, header=False).features) == 7
+
+
+def test_roles(read):
+    text = "id,a,kind,b,flag\n007,1.5,01,2,TRUE\n008,2.5,NA,3,FALSE\n"
+    table = read(text, labels="kind")
+    assert table.features.tolist() == [[1.5, 2, 1], [2.5, 3, 0]]
+    assert {name: list(c) for name, c in table.carried.items()} == {
+        "id": ["007", "008"],
+        "kind": ["01", "NA"],
+    }
+    assert read(text, features=["b", "a"]).features.tolist() == [[2, 1.5], [3, 2.5]]
+    with pytest.raises(ValueError, match="no column 'Kind'"):
+        read(text, labels="Kind")
