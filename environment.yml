@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11
   - autograd>=1.8
   - matplotlib-base>=3.8
+  - ml_dtypes>=0.4
   - numba>=0.62
   - numpy>=2.0
   - pandas>=2.2

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from numtopo.topology.distances import pairwise_distances as pairwise_distances
     from numtopo.topology.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
     from numtopo.training.estimator import TopologicalAutoencoder as TopologicalAutoencoder
+    from numtopo.weights.convolution import convolution_persistence as convolution_persistence
+    from numtopo.weights.deep_graph import deep_graph_persistence as deep_graph_persistence
+    from numtopo.weights.monitor import NeuralPersistenceMonitor as NeuralPersistenceMonitor
+    from numtopo.weights.persistence import neural_persistence as neural_persistence
 
 _SUBPACKAGES = ("datasets", "nn", "plot")
 _HOMES = {
@@ -31,6 +35,10 @@ _HOMES = {
     "set_threads": "kernels.cpu.threads",
     "topological_loss": "nn.topological",
     "topological_loss_and_grad": "nn.topological",
+    "NeuralPersistenceMonitor": "weights.monitor",
+    "convolution_persistence": "weights.convolution",
+    "deep_graph_persistence": "weights.deep_graph",
+    "neural_persistence": "weights.persistence",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

@@ -10,7 +10,7 @@ import argparse
 import importlib
 import sys
 
-GROUPS = ("training", "loss", "quality", "distances")
+GROUPS = ("training", "loss", "quality", "distances", "weights")
 
 
 def main() -> int:

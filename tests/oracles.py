@@ -30,6 +30,13 @@ def tree_edges(D):
     return [[i, j] for _, i, j in kruskal(len(D), ((D[i, j], i, j) for i, j in pairs))]
 
 
+def weight_tree(W):
+    """The maximum spanning tree's (row, column) edges, and the deaths of the diagram."""
+    n_rows, magnitudes = len(W), abs(W.astype(float))
+    tree = kruskal(sum(W.shape), ((-w, i, n_rows + j) for (i, j), w in np.ndenumerate(magnitudes)))
+    return [[i, j - n_rows] for _, i, j in tree], np.array([*(-w for w, _, _ in tree), 0]) / magnitudes.max()
+
+
 def topological_loss(DX, DZ):
     return sum((DX[i, j] - DZ[i, j]) ** 2 / 2 for i, j in tree_edges(DX) + tree_edges(DZ))
 

@@ -54,9 +54,16 @@ def test_dense_gradients(block, training):
     check_layers([nn.Dense(4), nn.Dense(37, block), nn.Dense(2)], training=training)
 
 
-@pytest.mark.parametrize("layer", [nn.Tanh(), LearnedScale(), SOFTPLUS])
+@pytest.mark.parametrize("layer", [nn.Tanh(), nn.Dropout(0.3), LearnedScale(), SOFTPLUS])
 def test_other_gradients(layer):
     check_layers([layer, nn.Dense(4), layer, nn.Dense(2)])
+
+
+def test_cross_entropy(rng):
+    network, parameters = build([nn.Dense(3)], 2)
+    x, labels = rng.normal(size=(5, 2)), np.array([0, 2, 1, 1, 0])
+    assert nn.cross_entropy(np.full((5, 3), 1e4), labels) == pytest.approx(np.log(3))
+    assert_gradient_is_right(parameters, lambda p: nn.cross_entropy(network(p, x), labels))
 
 
 def test_the_check_rejects_a_wrong_gradient():

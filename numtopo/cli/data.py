@@ -1,18 +1,14 @@
 """The DATA argument: a file or a data set's name."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 from numtopo import datasets
+from numtopo.cli.output import say
 from numtopo.io.columns import Roles, Table
 from numtopo.io.tables import read_table
 from numtopo.validation import some
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def read_data(arguments: Namespace, model_columns: Sequence[str] | None = None) -> dict[str, Table]:

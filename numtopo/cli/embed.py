@@ -9,8 +9,8 @@ import numpy as np
 
 import numtopo
 from numtopo import plot
-from numtopo.cli.data import read_data, say
-from numtopo.cli.output import print_scores, save_picture, write_embedding
+from numtopo.cli.data import read_data
+from numtopo.cli.output import print_scores, save_picture, say, write_embedding
 from numtopo.io.archive import to_json
 from numtopo.io.atomic import replacing, result_folder
 from numtopo.io.columns import Table

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from numtopo.cli.data import read_data, say
-from numtopo.cli.output import print_scores
+from numtopo.cli.data import read_data
+from numtopo.cli.output import print_scores, say
 from numtopo.io.archive import to_json
 from numtopo.io.columns import Roles
 from numtopo.io.tables import read_table

@@ -1,7 +1,8 @@
 """What the commands write."""
 
+import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,10 @@ import numpy as np
 from numtopo.io.atomic import replacing
 from numtopo.io.columns import Table
 from numtopo.io.text import write_csv
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:
@@ -29,6 +34,21 @@ def save_picture(path: Path, ax: Any) -> None:
         ax.figure.savefig(file, format=path.suffix[1:] or "png")
 
 
+def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Columns, the first flush left and the others flush right."""
+    cells = [
+        header,
+        *([f"{cell:.6g}" if isinstance(cell, float) else _printable(cell) for cell in row] for row in rows),
+    ]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for name, *values in cells:
+        print("  ".join([name.ljust(first), *map(str.rjust, values, widths)]).rstrip())
+
+
+def _printable(cell: object) -> str:
+    """A name from a file must not steer the terminal."""
+    return str(cell) if str(cell).isprintable() else repr(cell)
+
+
 def print_scores(scores: Mapping[str, float]) -> None:
-    for name, value in scores.items():
-        print(f"{name:<22}{value:.5g}")
+    print_table(["measure", "value"], list(scores.items()))

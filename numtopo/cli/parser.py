@@ -33,6 +33,19 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("embedding", metavar="EMBEDDING", help="a file with a row for each row of DATA")
     evaluate.add_argument("--metric", choices=(*_POINT_METRICS, "precomputed"), default="euclidean")
     _add_json(evaluate)
+
+    weights = command("neural-persistence", "Measure the neural persistence of checkpoints.")
+    add = weights.add_argument
+    add("checkpoints", nargs="+", metavar="CHECKPOINT", help=".safetensors, .npz, a shard index or a folder")
+    add("--include", action="append", default=[], metavar="PATTERN", help="use only names like '*.mlp.*'")
+    add("--exclude", action="append", default=[], metavar="PATTERN", help="leave out names like this")
+    add("-p", "--p", type=float, default=2, help="the norm (default: 2)")
+    variant = weights.add_mutually_exclusive_group().add_argument
+    variant("--biases", action="store_true", help="append each bias as one more input")
+    variant("--deep", action="store_true", help="deep graph persistence of the chained layers")
+    add("--layout", choices=("in-out", "out-in"), help="the matrices' axes, where their shapes do not tell")
+    add("--plot", metavar="FILE", help="draw the layers or, over several checkpoints, the curve")
+    _add_json(weights)
     return parser
 
 

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from numtopo.cli.data import read_data, say
-from numtopo.cli.output import write_embedding
+from numtopo.cli.data import read_data
+from numtopo.cli.output import say, write_embedding
 from numtopo.training.estimator import TopologicalAutoencoder
 
 

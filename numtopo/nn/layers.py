@@ -32,6 +32,26 @@ class Tanh:
 
 
 @dataclass(frozen=True)
+class Dropout:
+    """In training, zero each entry with probability ``rate`` and scale the others up to match."""
+
+    rate: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.rate < 1:
+            raise ValueError(f"rate must be at least 0 and below 1, not {self.rate!r}.")
+
+    def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
+        return Initial({}, {}, n_inputs)
+
+    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
+        if rng is None:
+            return x
+        mask = np.divide(rng.random(x.shape, np.float32) >= self.rate, 1 - self.rate, dtype=x.dtype)
+        return record(x, getval(x) * mask, lambda g: g * mask)
+
+
+@dataclass(frozen=True)
 class LearnedScale:
     """Division by one learned number, ``scale``, that starts at 1."""
 

@@ -27,6 +27,19 @@ def mean_squared_error(output: Any, target: np.ndarray) -> Any:
     return with_gradient(output, total / values.size, residual, 2 / values.size)
 
 
+def cross_entropy(logits: Any, labels: np.ndarray) -> Any:
+    """The mean of −log softmax(logits)[label] over the rows, differentiable in ``logits``."""
+    values, rows = getval(logits), np.arange(len(labels))
+    shifted = values - values.max(axis=1, keepdims=True)
+    gradient = np.exp(shifted)
+    totals = gradient.sum(axis=1)
+    gradient /= totals[:, None]
+    gradient[rows, labels] -= 1
+    return with_gradient(
+        logits, float(np.mean(np.log(totals) - shifted[rows, labels])), gradient, 1 / len(rows)
+    )
+
+
 @primitive
 def weighted_sum(weights: Sequence[float], *terms: float) -> float:
     return float(sum(map(operator.mul, weights, terms)))

@@ -2,5 +2,6 @@
 
 from numtopo.plot.embeddings import embedding
 from numtopo.plot.training import history
+from numtopo.plot.weights import layer_persistence, persistence_curve
 
-__all__ = ["embedding", "history"]
+__all__ = ["embedding", "history", "layer_persistence", "persistence_curve"]

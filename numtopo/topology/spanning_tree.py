@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.kernels.cpu.boruvka import span_edges
 from numtopo.kernels.cpu.prim import BLOCK, block_trees, prim
+from numtopo.topology.forest import Forest
 from numtopo.topology.space import PRECOMPUTED, Space, as_space
 from numtopo.validation import check_choice
 
@@ -31,25 +31,27 @@ def minimum_spanning_tree(
 
 def spanning_tree(space: Space) -> tuple[np.ndarray, np.ndarray]:
     n = len(space.rows)
-    edges, lengths = np.empty((n - 1, 2), np.int64), np.empty(n - 1, space.dtype)
     if space.metric == PRECOMPUTED or n <= _WHOLE_MATRIX_UP_TO:
-        prim(space.matrix(), edges, lengths)
+        forest = Forest(n, space.dtype)
+        prim(space.matrix(), forest.edges, forest.lengths)
+        forest.size = n - 1
     else:
-        _span_by_blocks(space, edges, lengths)
-    order = np.lexsort((edges[:, 0] * n + edges[:, 1], lengths))
-    return edges[order], lengths[order]
+        forest = _span_by_blocks(space)
+    return forest.in_order()
 
 
-def _span_by_blocks(space: Space, tree: np.ndarray, tree_lengths: np.ndarray) -> None:
+def _span_by_blocks(space: Space) -> Forest:
     """Compute each distance once, and keep only the forest of the blocks seen so far."""
     n, n_features = space.rows.shape
     corners = itertools.combinations_with_replacement(range(0, n, BLOCK), 2)
     n_blocks = max(8, int(_TERMS_PER_CALL / (BLOCK * BLOCK * (n_features + 50))))
-    n_found = 0
+    forest = Forest(n, space.dtype)
     while batch := list(itertools.islice(corners, n_blocks)):
         edges = np.empty((len(batch), 2 * BLOCK, 2), np.int64)
         lengths = np.empty(edges.shape[:2], space.dtype)
         block_trees(space.rows, space.metric, np.array(batch), edges, lengths)
-        edges = np.concatenate([tree[:n_found], edges.reshape(-1, 2)])
-        lengths = np.concatenate([tree_lengths[:n_found], lengths.reshape(-1)])
-        n_found = span_edges(np.arange(n), edges, lengths, tree, tree_lengths, 0)
+        edges = np.concatenate([forest.edges[: forest.size], edges.reshape(-1, 2)])
+        lengths = np.concatenate([forest.lengths[: forest.size], lengths.reshape(-1)])
+        forest = Forest(n, space.dtype)
+        forest.add(edges, lengths)
+    return forest

@@ -52,6 +52,9 @@ class Autoencoder:
         if latent.any() and distances.any():
             self.scaling = self.scaling._replace(unit=float((distances * latent).sum() / (latent**2).sum()))
 
+    def state_dict(self) -> dict[str, np.ndarray]:
+        return self.parameters.arrays()
+
     def encode(self, table: Any, columns: Sequence[str] | None = None) -> np.ndarray:
         out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
         for top, block in checked_blocks(table, "X", columns):

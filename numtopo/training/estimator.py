@@ -159,6 +159,11 @@ class TopologicalAutoencoder(Transformer):
         self._check_fitted()
         return np.array([f"z{i + 1}" for i in range(self.model_.n_components)], dtype=object)
 
+    def state_dict(self) -> dict[str, np.ndarray]:
+        """Live views of the layers' arrays, by name. Weights are inputs × outputs."""
+        self._check_fitted()
+        return self.model_.state_dict()
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model atomically, as arrays and JSON. Code of yours is not stored."""
         self._check_fitted()

@@ -14,7 +14,7 @@ from numtopo.training.rows import Scaling
 from numtopo.training.settings import as_layers
 
 KIND, FORMAT_VERSION = "model", 1
-_STORABLE_LAYERS = {layer.__name__: layer for layer in (nn.Dense, nn.Tanh)}
+_STORABLE_LAYERS = {layer.__name__: layer for layer in (nn.Dense, nn.Dropout, nn.Tanh)}
 _NETWORKS = ("encoder", "decoder")
 
 

@@ -1,0 +1,133 @@
+"""Other tools' checkpoints, read one tensor at a time."""
+
+import contextlib
+import functools
+import json
+import os
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".bin", ".ckpt", ".joblib")
+
+
+class Tensor(NamedTuple):
+    shape: tuple[int, ...]
+    is_float: bool
+    read: Callable[[], np.ndarray]
+
+
+def natural_order(name: object) -> list[Any]:
+    """A sort key under which "layer2" precedes "layer10"."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(name)))]
+
+
+def checkpoint_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
+    """The tensors of an .npz, .npy or .safetensors file, of a shard index, or of a model's folder."""
+    path = _model_file(Path(source)) if Path(source).is_dir() else Path(source)
+    with open(path, "rb") as file:
+        start = file.read(9)
+    with _reading(path):
+        if path.suffix == ".json":
+            shards = set(json.loads(path.read_bytes())["weight_map"].values())
+            tensors = {
+                k: v
+                for shard in shards
+                for k, v in checkpoint_tensors(path.parent / Path(shard).name).items()
+            }
+        elif start[8:] == b"{" or path.suffix == ".safetensors":
+            tensors = _safetensors(path)
+        elif path.suffix in _PICKLES:
+            raise ValueError(
+                "it is a pickle, which can run code, so numtopo never opens one. If you trust it, convert it with "
+                "safetensors.torch.save_file(torch.load(path, weights_only=True), 'model.safetensors')"
+            )
+        elif path.suffix == ".npy":
+            array = np.lib.format.open_memmap(path, "r")
+            return {path.stem: Tensor(array.shape, array.dtype.kind == "f", lambda: array)}
+        elif start.startswith(b"PK"):
+            return _npz(path)
+        else:
+            raise ValueError("it is not a .safetensors, .npz or .npy file")
+    return {name: tensors[name] for name in sorted(tensors, key=natural_order)}
+
+
+def _model_file(folder: Path) -> Path:
+    for pattern in (
+        "*.safetensors.index.json",
+        "model.safetensors",
+        "*.safetensors",
+        "*.npz",
+        "*.bin",
+        "*.pt",
+    ):
+        found = list(folder.glob(pattern))
+        if len(found) > 1:
+            raise ValueError(f"{folder} holds several files like {pattern}. Name those that you mean.")
+        if found:
+            return found[0]
+    raise ValueError(f"{folder} holds no .safetensors or .npz file.")
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except (SafetensorError, zipfile.BadZipFile, EOFError, KeyError, TypeError) as error:
+        raise ValueError(
+            f"Cannot read {path}: it is cut short, damaged or no checkpoint ({error})."
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"Cannot read {path}: {str(error).removesuffix('.')}.") from None
+
+
+def _safetensors(path: Path) -> dict[str, Tensor]:
+    import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
+    from safetensors import safe_open
+
+    def read(name: str) -> np.ndarray:
+        with _reading(path), safe_open(path, "numpy", backend="pread") as file:
+            array = file.get_tensor(name)
+        return array if array.itemsize >= 4 else array.astype(np.float32)
+
+    with safe_open(path, "numpy", backend="pread") as file:
+        parts = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
+        return {
+            name: Tensor(
+                tuple(part.get_shape()),
+                part.get_dtype() in _SAFETENSORS_FLOATS,
+                functools.partial(read, name),
+            )
+            for name, part in parts.items()
+        }
+
+
+_SAFETENSORS_FLOATS = ("F64", "F32", "F16", "BF16")
+
+
+def _npz(path: Path) -> dict[str, Tensor]:
+    def read(member: str) -> np.ndarray:
+        with _reading(path), np.load(path, allow_pickle=False) as archive:
+            return archive[member]
+
+    tensors = {}
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.namelist():
+            if not member.endswith(".npy"):
+                continue
+            with archive.open(member) as file:
+                npy = np.lib.format
+                header = (
+                    npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+                )
+                shape, _, dtype = header(file)
+            tensors[member.removesuffix(".npy")] = Tensor(
+                shape, dtype.kind == "f", functools.partial(read, member)
+            )
+    return tensors

@@ -1,0 +1,1 @@
+"""Neural persistence (Rieck et al., 2019): the topology of weight matrices."""
