@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numtopo.nn.topological import topological_loss as topological_loss
     from numtopo.nn.topological import topological_loss_and_grad as topological_loss_and_grad
     from numtopo.quality import embedding_quality as embedding_quality
+    from numtopo.topology.batches import batch_spanning_trees as batch_spanning_trees
     from numtopo.topology.distances import pairwise_distances as pairwise_distances
     from numtopo.topology.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
     from numtopo.training.estimator import TopologicalAutoencoder as TopologicalAutoencoder
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _SUBPACKAGES = ("datasets", "nn", "plot")
 _HOMES = {
     "TopologicalAutoencoder": "training.estimator",
+    "batch_spanning_trees": "topology.batches",
     "embedding_quality": "quality",
     "get_threads": "kernels.cpu.threads",
     "minimum_spanning_tree": "topology.spanning_tree",

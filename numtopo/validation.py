@@ -19,6 +19,26 @@ def is_sparse(data: object) -> bool:
     return module is not None and module.issparse(data)
 
 
+def on_gpu(data: Any) -> bool:
+    if hasattr(data, "is_cuda"):  # PyTorch raises if asked for the interface of a parameter.
+        return bool(data.is_cuda)
+    return hasattr(data, "__cuda_array_interface__") or hasattr(data, "__cuda_ndarray__")
+
+
+def to_host(data: Any) -> Any:
+    """A PyTorch tensor or an array on a GPU as something that NumPy reads. Anything else as it is."""
+    if isinstance(data, np.ndarray):
+        return data
+    if hasattr(data, "detach"):
+        data = data.detach().cpu()
+        return data.float() if data.is_floating_point() and data.element_size() < 4 else data
+    if not on_gpu(data):
+        return data
+    from numtopo.kernels.cuda.runtime import resident
+
+    return resident(data).copy_to_host()
+
+
 def float_type(dtype: np.dtype) -> type:
     """float32 for float32 and float16, and float64 for every other kind of number."""
     return np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64
@@ -44,7 +64,7 @@ def as_table(data: Any, name: str = "X") -> Any:
 
 
 def _as_numbers(data: Any, name: str) -> np.ndarray:
-    array = np.asarray(data)
+    array = np.asarray(to_host(data))
     if array.dtype.kind in "biufc":
         return array
     if array.dtype.kind != "O":

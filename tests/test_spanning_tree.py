@@ -63,3 +63,12 @@ def test_asymmetry_from_rounding_is_accepted(rng):
 
 def test_a_square_array_is_points():
     assert nt.minimum_spanning_tree([[0, 1], [1, 0]])[1] == pytest.approx([2**0.5])
+
+
+@pytest.mark.parametrize("metric", oracles.METRICS)
+def test_many_batches_at_once(rng, metric):
+    X, batches = rng.integers(1, 9, size=(99, 30)).astype("f"), rng.integers(99, size=(7, 70))
+    for batch, *tree in zip(batches, *nt.batch_spanning_trees(X, batches, metric), strict=True):
+        np.testing.assert_equal(tree, nt.minimum_spanning_tree(X[batch], metric))
+    with pytest.raises(ValueError, match="from 0 to 98"):
+        nt.batch_spanning_trees(X, batches + 50)

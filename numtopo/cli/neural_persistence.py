@@ -39,9 +39,11 @@ def run(arguments: Namespace) -> None:
 
 def _measure(path: str, arguments: Namespace) -> NeuralPersistence:
     options = {name: getattr(arguments, name) for name in ("p", "include", "exclude", "layout")}
+    if arguments.deep and arguments.device != "cpu":
+        raise ValueError("--deep runs on the CPU only.")
     if arguments.deep:
         return deep_graph_persistence(path, **options)
-    return neural_persistence(path, biases=arguments.biases, **options)
+    return neural_persistence(path, device=arguments.device, biases=arguments.biases, **options)
 
 
 def _record(path: str, result: NeuralPersistence) -> dict[str, Any]:

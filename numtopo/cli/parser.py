@@ -45,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
     variant("--deep", action="store_true", help="deep graph persistence of the chained layers")
     add("--layout", choices=("in-out", "out-in"), help="the matrices' axes, where their shapes do not tell")
     add("--plot", metavar="FILE", help="draw the layers or, over several checkpoints, the curve")
+    _add_device(weights)
     _add_json(weights)
     return parser
 
@@ -55,6 +56,10 @@ def _names(text: str) -> list[str]:
 
 def widths(text: str) -> list[int]:
     return [int(width) for width in text.split(",") if width]
+
+
+def _add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="default: cpu")
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:

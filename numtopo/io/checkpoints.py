@@ -18,7 +18,7 @@ _PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".bin", ".ckpt", ".joblib")
 class Tensor(NamedTuple):
     shape: tuple[int, ...]
     is_float: bool
-    read: Callable[[], np.ndarray]
+    read: Callable[[], Any]
 
 
 def natural_order(name: object) -> list[Any]:

@@ -1,27 +1,31 @@
 """Pairwise distances."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.kernels.cpu.distances import distances
+from numtopo.devices import check_device, kernels
 from numtopo.topology.space import POINT_METRICS, point_spaces
-from numtopo.validation import check_choice
+from numtopo.validation import check_choice, on_gpu
 
 
 def pairwise_distances(
     X: ArrayLike, Y: ArrayLike | None = None, metric: str = "euclidean", device: str = "cpu"
-) -> np.ndarray:
+) -> Any:
     """The distance from each row of ``X`` to each row of ``Y``, which defaults to ``X``.
 
     ``metric`` is "euclidean", "cosine" or "manhattan". Equal rows are at distance exactly zero,
-    near rows keep their digits, and float32 input gives a float32 result.
+    near rows keep their digits, and float32 input gives a float32 result. With ``device="cuda"``
+    and ``X`` on the GPU, the result stays there.
     """
     check_choice("metric", metric, POINT_METRICS)
-    check_choice("device", device, ("cpu",))
-    spaces = point_spaces({"X": X} if Y is None else {"X": X, "Y": Y}, metric)
+    gpu = check_device(device)
+    spaces = point_spaces({"X": X} if Y is None else {"X": X, "Y": Y}, metric, gpu)
     x, y = spaces[0], spaces[-1]
     if x.rows.shape[1] != y.rows.shape[1]:
         raise ValueError(f"X has {x.rows.shape[1]} columns and Y has {y.rows.shape[1]}.")
-    out = np.empty((len(x.rows), len(y.rows)), x.dtype)
-    distances(x.rows, y.rows, out, x.metric, Y is None)
-    return x.in_true_units(out)
+    shape = len(x.rows), len(y.rows)
+    out = kernels("runtime", gpu).empty(shape, x.dtype) if gpu and on_gpu(X) else np.empty(shape, x.dtype)
+    kernels("distances", gpu).distances(x.rows, y.rows, out, x.metric, Y is None, x.unit)
+    return out

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numtopo.devices import in_place
 from numtopo.kernels import metrics
 from numtopo.kernels.cpu.distances import distances
 from numtopo.validation import (
@@ -15,6 +16,7 @@ from numtopo.validation import (
     column_names,
     is_sparse,
     read_only,
+    to_host,
 )
 
 POINT_METRICS = {
@@ -33,7 +35,7 @@ _ROUNDING = 1e-5  # The asymmetry, relative to the largest entry, that is put do
 class Space(NamedTuple):
     """A finite metric space, whose true distances are ``unit`` times those from ``rows``."""
 
-    rows: np.ndarray
+    rows: Any
     metric: int
     dtype: np.dtype
     unit: float = 1.0
@@ -43,7 +45,7 @@ class Space(NamedTuple):
         if self.metric == PRECOMPUTED:
             return self.rows
         out = np.empty((len(self.rows), len(self.rows)), self.dtype)
-        distances(self.rows, self.rows, out, self.metric, True)
+        distances(self.rows, self.rows, out, self.metric, True, 1.0)
         return out
 
     def fill(self, out: np.ndarray, top: int, left: int = 0) -> np.ndarray:
@@ -53,7 +55,7 @@ class Space(NamedTuple):
             out[:] = self.rows[top : top + height, left : left + width]
         else:
             x, y = self.rows[top : top + height], self.rows[left : left + width]
-            distances(x, y, out, self.metric, False)
+            distances(x, y, out, self.metric, False, 1.0)
         return out
 
     def in_true_units(self, lengths: np.ndarray) -> np.ndarray:
@@ -63,30 +65,40 @@ class Space(NamedTuple):
         return lengths
 
 
-def as_space(data: Any, metric: str, name: str = "X") -> Space:
+def as_space(data: Any, metric: str, name: str = "X", gpu: bool = False) -> Space:
+    """With ``gpu``, data that is on the GPU stays there if it can."""
     check_choice("metric", metric, METRICS)
     if metric != "precomputed":
-        return point_spaces({name: data}, metric)[0]
+        return point_spaces({name: data}, metric, gpu)[0]
     if is_sparse(data):
         raise ValueError("A precomputed matrix must be dense: a missing distance is not zero.")
-    matrix = _symmetric_matrix(as_floats(as_table(data, name)), name)
-    return Space(read_only(matrix), PRECOMPUTED, matrix.dtype)
+    resident = in_place(data, as_distances=True) if gpu else None
+    matrix = resident[0] if resident else read_only(_symmetric_matrix(as_floats(as_table(data, name)), name))
+    return Space(matrix, PRECOMPUTED, matrix.dtype)
 
 
-def point_spaces(named_data: dict[str, Any], metric: str) -> list[Space]:
+def point_spaces(named_data: dict[str, Any], metric: str, gpu: bool = False) -> list[Space]:
     """Several sets of points, with one float type and one unit."""
-    arrays = {name: as_floats(as_table(data, name)) for name, data in named_data.items()}
-    peak = max(check_finite(arrays[name], name, 0, column_names(named_data[name])) for name in arrays)
-    dtype = np.result_type(*arrays.values())
+    checked = [(gpu and in_place(data)) or _on_host(data, name) for name, data in named_data.items()]
+    arrays, peaks = zip(*checked, strict=True)
+    dtype, peak = max([array.dtype for array in arrays]), max(peaks)
     unit, limit = 1.0, _SAFE_MAGNITUDE[dtype.itemsize]
     if metric == "cosine":
-        unit, prepared = 0.5, [directions(array, name) for name, array in arrays.items()]
+        unit, prepared = (
+            0.5,
+            [directions(as_floats(to_host(a)), name) for a, name in zip(arrays, named_data, strict=True)],
+        )
     elif peak == 0 or 1 / limit < peak < limit:
-        prepared = [array.astype(dtype, copy=False) for array in arrays.values()]
+        prepared = [array if array.dtype == dtype else to_host(array).astype(dtype) for array in arrays]
     else:  # A power of two changes no digit.
         unit = math.ldexp(0.5, math.frexp(peak)[1])
-        prepared = [array.astype(dtype, copy=False) / unit for array in arrays.values()]
-    return [Space(read_only(rows), POINT_METRICS[metric], dtype, unit) for rows in prepared]
+        prepared = [to_host(array).astype(dtype, copy=False) / unit for array in arrays]
+    return [Space(rows if gpu else read_only(rows), POINT_METRICS[metric], dtype, unit) for rows in prepared]
+
+
+def _on_host(data: Any, name: str) -> tuple[np.ndarray, float]:
+    array = as_floats(as_table(data, name))
+    return array, check_finite(array, name, 0, column_names(data))
 
 
 def directions(points: np.ndarray, name: str = "X", first_row: int = 0) -> np.ndarray:

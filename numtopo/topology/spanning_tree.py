@@ -1,14 +1,16 @@
 """Minimum spanning trees: the persistence pairing in dimension 0."""
 
+import functools
 import itertools
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numtopo.devices import check_device, kernels, to_gpu
 from numtopo.kernels.cpu.prim import BLOCK, block_trees, prim
 from numtopo.topology.forest import Forest
+from numtopo.topology.nearest_outside import span_by_searches
 from numtopo.topology.space import PRECOMPUTED, Space, as_space
-from numtopo.validation import check_choice
 
 _WHOLE_MATRIX_UP_TO = 2048
 _TERMS_PER_CALL = 2e10  # A fraction of a second, after which Ctrl-C is seen.
@@ -23,9 +25,9 @@ def minimum_spanning_tree(
     vertex first. Edges are ordered, and ties broken, by length, then by smaller vertex, then by
     larger vertex. Edges of length zero are included.
     """
-    check_choice("device", device, ("cpu",))
-    space = as_space(X, metric)
-    edges, lengths = spanning_tree(space)
+    gpu = check_device(device)
+    space = as_space(X, metric, "X", gpu)
+    edges, lengths = _span_on_gpu(space).in_order() if gpu else spanning_tree(space)
     return edges, space.in_true_units(lengths)
 
 
@@ -38,6 +40,16 @@ def spanning_tree(space: Space) -> tuple[np.ndarray, np.ndarray]:
     else:
         forest = _span_by_blocks(space)
     return forest.in_order()
+
+
+def _span_on_gpu(space: Space) -> Forest:
+    rows = to_gpu(space.rows)
+    if space.metric != PRECOMPUTED:
+        search = functools.partial(kernels("nearest", gpu=True).nearest_outside, rows, space.metric)
+        return span_by_searches(len(rows), space.dtype, search)
+    forest = Forest(len(rows), space.dtype)
+    forest.complete(functools.partial(kernels("matrices", gpu=True).shortest_edges, rows))
+    return forest
 
 
 def _span_by_blocks(space: Space) -> Forest:

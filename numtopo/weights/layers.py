@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from numtopo.devices import in_place
 from numtopo.io.checkpoints import Tensor, checkpoint_tensors
-from numtopo.validation import as_table, check_choice, is_sparse, some
+from numtopo.validation import as_table, check_choice, is_sparse, some, to_host
 
 Patterns = str | Sequence[str]
 
@@ -49,12 +50,16 @@ class Layers:
             reasons = some([f"{name}: {reason}" for name, reason in self.left_out.items()])
             raise ValueError(f"There is no weight matrix{reasons and f' (left out: {reasons})'}.")
 
-    def matrix(self, name: str) -> np.ndarray:
-        """A convolution's kernel becomes output channels × everything else."""
-        array = self.tensors[name].read()
-        if array.ndim > 2 and name.endswith("kernel"):  # Keras and Flax put the output channels last.
-            return array.reshape(-1, array.shape[-1]).T
-        return array.reshape(len(array), -1)
+    def matrix(self, name: str, gpu: bool = False) -> Any:
+        """A convolution's kernel becomes output channels × everything else.
+
+        With ``gpu``, a matrix that is on the GPU stays there.
+        """
+        tensor = self.tensors[name].read()
+        if len(tensor.shape) > 2 and name.endswith("kernel"):  # Keras and Flax put the outputs last.
+            return as_array(tensor).reshape(-1, tensor.shape[-1]).T
+        resident = in_place(tensor) if gpu else None
+        return resident[0] if resident else as_array(tensor).reshape(tensor.shape[0], -1)
 
     def with_bias(self, name: str) -> np.ndarray:
         """The matrix with its bias as one more input, if it has one."""
@@ -71,9 +76,11 @@ class Layers:
     def _bias(self, name: str) -> np.ndarray | None:
         stem = re.sub(r"(weight|kernel)$", "", name)
         if stem + "affine" in self.tensors:
-            return self.tensors[stem + "affine"].read()[0]
+            return as_array(self.tensors[stem + "affine"].read())[0]
         other = re.sub(r"weight|kernel", "bias", name)
-        return self.tensors[other].read().ravel() if other != name and other in self.tensors else None
+        return (
+            as_array(self.tensors[other].read()).ravel() if other != name and other in self.tensors else None
+        )
 
     @functools.cached_property
     def _input_axes(self) -> list[int]:
@@ -140,14 +147,11 @@ def _tensor(value: Any) -> Tensor:
         value = np.asarray(value)
         value = value.astype(float) if value.dtype.kind in "iu" else value  # Typed by hand.
     is_float = value.dtype.kind == "f" if isinstance(value.dtype, np.dtype) else False
-    return Tensor(tuple(value.shape), is_float or "float" in str(value.dtype), lambda: as_array(value))
+    return Tensor(tuple(value.shape), is_float or "float" in str(value.dtype), lambda: value)
 
 
 def as_array(value: Any) -> np.ndarray:
-    if hasattr(value, "detach"):  # A PyTorch tensor. NumPy has no bfloat16.
-        value = value.detach().cpu()
-        value = value.float() if value.element_size() < 4 else value
-    array = value.toarray() if is_sparse(value) else np.asarray(value)
+    array = value.toarray() if is_sparse(value) else np.asarray(to_host(value))
     if array.dtype.kind == "V" and "float" in array.dtype.name:
         return array.astype(np.float32)
     return array if array.dtype.kind == "f" else as_table(array, "A layer").reshape(array.shape)

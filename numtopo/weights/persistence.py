@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.validation import check_choice, some
+from numtopo.devices import check_device
+from numtopo.validation import some
 from numtopo.weights.layers import Layers, Patterns
 from numtopo.weights.tree import LayerTree, layer_tree
 
@@ -68,10 +69,12 @@ def neural_persistence(
     matrix that is, where the other layers do not show it.
     """
     check_order(p)
-    check_choice("device", device, ("cpu",))
+    gpu = check_device(device)
     layers = Layers(weights, include, exclude, layout)
-    read = layers.with_bias if biases else layers.matrix
-    trees = {name: layer_tree(name, read(name)) for name in layers.names}
+    trees = {
+        name: layer_tree(name, layers.with_bias(name) if biases else layers.matrix(name, gpu), gpu)
+        for name in layers.names
+    }
     return summarize(
         trees, p, network_scale({name: tree.weights for name, tree in trees.items()}), layers.left_out
     )

@@ -2,14 +2,15 @@
 
 import functools
 import math
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.kernels.cpu.bipartite import extremes, heaviest_edges
+from numtopo.devices import kernels, to_gpu
 from numtopo.kernels.cpu.threads import get_threads
 from numtopo.topology.forest import Forest
-from numtopo.validation import as_floats, check_finite, read_only
+from numtopo.validation import as_floats, check_finite, read_only, to_host
 
 _ENTRIES_PER_TASK = 1 << 15
 _EXACT_IN_FLOAT32 = 1 << 24  # The kernels hold vertex numbers as floats.
@@ -29,24 +30,30 @@ class LayerTree(NamedTuple):
 class _Graph(NamedTuple):
     """A C-contiguous matrix, and the vertex numbers of its first row and first column."""
 
-    matrix: np.ndarray
+    matrix: Any
     bases: tuple[int, int]
     n_tasks: int
+    kernels: ModuleType
 
     @classmethod
-    def of(cls, weights: np.ndarray) -> "_Graph":
-        flip = weights.flags.f_contiguous and not weights.flags.c_contiguous
-        matrix = as_floats(weights.T if flip else weights)
+    def of(cls, weights: Any, gpu: bool = False) -> "_Graph":
+        bases, matrix = (0, len(weights)), weights
+        if isinstance(weights, np.ndarray):
+            if weights.flags.f_contiguous and not weights.flags.c_contiguous:
+                bases, matrix = bases[::-1], weights.T
+            matrix = as_floats(matrix)
+        if gpu:
+            return cls(to_gpu(matrix), bases, 1, kernels("matrices", gpu))
         if sum(matrix.shape) > _EXACT_IN_FLOAT32:
             matrix = matrix.astype(np.float64, copy=False)
         n_tasks = max(1, min(get_threads(), len(matrix), matrix.size // _ENTRIES_PER_TASK))
-        return cls(read_only(matrix), (len(weights), 0) if flip else (0, len(weights)), n_tasks)
+        return cls(read_only(matrix), bases, n_tasks, kernels("matrices", gpu))
 
     def check_finite(self, name: str) -> None:
-        check_finite(self.matrix, f"Layer {name!r}{', transposed,' if self.bases[0] else ''}")
+        check_finite(to_host(self.matrix), f"Layer {name!r}{', transposed,' if self.bases[0] else ''}")
 
     def complete(self, forest: Forest) -> None:
-        forest.complete(functools.partial(heaviest_edges, self.matrix, self.bases, self.n_tasks))
+        forest.complete(functools.partial(self.kernels.heaviest_edges, self.matrix, self.bases, self.n_tasks))
 
 
 def tree_weights(name: str, weights: np.ndarray) -> np.ndarray:
@@ -58,8 +65,8 @@ def tree_weights(name: str, weights: np.ndarray) -> np.ndarray:
     return -forest.lengths
 
 
-def layer_tree(name: str, weights: np.ndarray) -> LayerTree:
-    graph, (n_rows, n_columns) = _Graph.of(weights), weights.shape
+def layer_tree(name: str, weights: Any, gpu: bool = False) -> LayerTree:
+    graph, (n_rows, n_columns) = _Graph.of(weights, gpu), weights.shape
     places, above, heaviest, lightest = _extreme_weights(name, graph)
     forest = Forest(n_rows + n_columns, graph.matrix.dtype)
     # The heaviest edges come first in Kruskal's order, so their forest is a part of the tree.
@@ -82,13 +89,13 @@ def _extreme_weights(name: str, graph: _Graph) -> tuple[np.ndarray, ...]:
     stride = max(1, wanted // _SAMPLE_HITS)
     while math.gcd(stride, matrix.shape[1]) > 1:  # So that the sample meets every column.
         stride += 1
-    sample = np.sort(abs(matrix.reshape(-1)[::stride]))
+    sample = np.sort(abs(graph.kernels.sample(matrix, stride)))
     rank, room = 2 * wanted // stride, 4 * wanted
     while True:
         low, high = sample[[rank, -1 - rank]] if 2 * rank < len(sample) else [sample[len(sample) // 2]] * 2
         places = np.empty((graph.n_tasks, room), np.int64)
         values, counts = np.empty((2, *places.shape), matrix.dtype), np.empty((graph.n_tasks, 4), np.int64)
-        extremes(matrix, low, high, places, values, counts)
+        graph.kernels.extremes(matrix, low, high, places, values, counts)
         totals = counts.sum(axis=0).tolist()
         if counts[:, :2].max() > room:
             graph.check_finite(name)

@@ -62,9 +62,8 @@ def _block_task(
         transpose(block, window(out, left, top, width, height))
 
 
-@kernel
-def distances(x: ndarray, y: ndarray, out: ndarray, metric: int, same: bool) -> None:
-    """Fill ``out`` with the distances between rows. ``same`` says that ``y`` is ``x``."""
+@helper
+def fill_distances(x: ndarray, y: ndarray, out: ndarray, metric: int, same: bool) -> None:
     n_features = x.shape[1]
     mirror = same and n_features >= _MIRROR_FROM_FEATURES
     if n_features < _MIRROR_FROM_FEATURES:  # Writing is the cost, so write long rows.
@@ -74,5 +73,15 @@ def distances(x: ndarray, y: ndarray, out: ndarray, metric: int, same: bool) -> 
     else:
         height, width = STRIP_ROWS, 64
     n_tasks = -(-len(x) // height) * -(-len(y) // width)
-    arguments = (flipped(x, False), flipped(y, False), flipped(out, False), metric, mirror, height, width)
+    arguments = (x, y, out, metric, mirror, height, width)
     parallel_for(_block_task, n_tasks, arguments, out.size * (n_features + _ENTRY_COST) > THREADED_TERMS)
+
+
+@kernel
+def distances(x: ndarray, y: ndarray, out: ndarray, metric: int, same: bool, unit: float) -> None:
+    """Fill ``out`` with ``unit`` times the distances between rows. ``same`` says that ``y`` is ``x``."""
+    fill_distances(flipped(x, False), flipped(y, False), flipped(out, False), metric, same)
+    if unit != 1:
+        for i in range(out.shape[0]):
+            for j in range(out.shape[1]):
+                out[i, j] *= unit

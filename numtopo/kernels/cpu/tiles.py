@@ -13,8 +13,9 @@ from numpy import ndarray
 from numtopo.kernels.cpu.memory import flipped, item, prefetch, stack_vectors, transpose_square, window
 from numtopo.kernels.cpu.simd import WIDE_BYTES, load, narrow, store, wide
 from numtopo.kernels.jit import helper
+from numtopo.kernels.metrics import RUN
 
-DEPTH = 128  # Rows of a packed panel, which then fits the L1 cache.
+DEPTH = RUN  # Rows of a packed panel, which then fits the L1 cache.
 TILE_ROWS = 6
 STRIP_ROWS = 192  # Enough rows to repay the packing, few enough for the L2 cache.
 THREADED_TERMS = 500_000  # About 5 microseconds of work.

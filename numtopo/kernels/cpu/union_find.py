@@ -50,7 +50,43 @@ def first_edges(component: ndarray, edges: ndarray, lengths: ndarray) -> ndarray
         if has_edge and (choice[root] < 0 or _precedes(edges, lengths, vertex, choice[root])):
             choice[root] = vertex
     n_chosen = 0
-    for vertex in choice:
-        choice[n_chosen] = vertex
-        n_chosen += vertex >= 0
+    for root in range(len(choice)):
+        choice[n_chosen] = choice[root]
+        n_chosen += int(choice[root] >= 0)
     return choice[:n_chosen]
+
+
+@kernel
+def stale_vertices(component: ndarray, nearest: ndarray, others: ndarray) -> tuple[ndarray, int]:
+    """The vertices that must search again, and the largest component, which sits the round out."""
+    n = len(component)
+    sizes, bounds, largest = np.zeros(n, np.int64), np.full(n, np.inf), 0
+    for vertex in range(n):
+        root = component[vertex]
+        sizes[root] += 1
+        largest = root if sizes[root] > sizes[largest] else largest
+        if component[others[vertex]] != root:
+            bounds[root] = min(bounds[root], nearest[vertex])
+    queries, n_queries = sizes, 0
+    for vertex in range(n):
+        root = component[vertex]
+        queries[n_queries] = vertex
+        n_queries += (
+            (root != largest) & (component[others[vertex]] == root) & (nearest[vertex] <= bounds[root])
+        )
+    return queries[:n_queries], largest
+
+
+@kernel
+def known_edges(
+    component: ndarray, resting: int, nearest: ndarray, others: ndarray, edges: ndarray, lengths: ndarray
+) -> None:
+    """Each vertex's edge to ``others``, or a loop if that leads nowhere or its component is ``resting``."""
+    for vertex in range(len(component)):
+        root, other = component[vertex], others[vertex]
+        other = vertex if root == resting or component[other] == root else other
+        edges[vertex, 0], edges[vertex, 1], lengths[vertex] = (
+            min(vertex, other),
+            max(vertex, other),
+            nearest[vertex],
+        )

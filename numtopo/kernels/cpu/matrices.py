@@ -12,6 +12,11 @@ from numtopo.kernels.cpu.threads import parallel_for
 from numtopo.kernels.jit import helper, kernel
 
 
+def sample(matrix: ndarray, stride: int) -> ndarray:
+    """Every ``stride``-th entry."""
+    return matrix.reshape(-1)[::stride]
+
+
 @helper
 def _extremes_task(
     task: int, weights: ndarray, low: float, high: float, places: ndarray, values: ndarray, counts: ndarray

@@ -1,0 +1,43 @@
+"""The ``device`` argument, and arrays that are on a GPU already."""
+
+import importlib
+import math
+from types import ModuleType
+from typing import Any
+
+from numtopo.validation import check_choice, on_gpu
+
+
+def check_device(device: str) -> bool:
+    """Whether ``device`` is the GPU. One that cannot be used is an error, never a reason to use the CPU."""
+    check_choice("device", device, ("cpu", "cuda"))
+    if device == "cuda":
+        kernels("runtime", gpu=True).require_gpu()
+    return device == "cuda"
+
+
+def kernels(name: str, gpu: bool) -> ModuleType:
+    """A module of kernels. Twins share their names and signatures."""
+    return importlib.import_module(f"numtopo.kernels.{'cuda' if gpu else 'cpu'}.{name}")
+
+
+def to_gpu(array: Any) -> Any:
+    return kernels("runtime", gpu=True).resident(array)
+
+
+def in_place(data: Any, as_distances: bool = False) -> tuple[Any, float] | None:
+    """A matrix on the GPU as it is, with its largest magnitude, if nothing about it needs the host.
+
+    Whatever is odd goes to the host, so that one set of checks converts it or names its fault.
+    """
+    if not on_gpu(data) or not str(data.dtype).endswith(("float32", "float64")):
+        return None
+    array = to_gpu(data.detach() if hasattr(data, "detach") else data)
+    if array.ndim > 2 and array.is_c_contiguous():
+        array = array.reshape(len(array), math.prod(array.shape[1:]))
+    if array.ndim != 2 or array.size == 0:
+        return None
+    if as_distances and array.shape[0] != array.shape[1]:
+        return None
+    peak = kernels("matrices", gpu=True).largest_magnitude(array, as_distances)
+    return (array, peak) if math.isfinite(peak) else None

@@ -1,0 +1,32 @@
+"""The pairings of many mini-batches at once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numtopo.devices import check_device, kernels
+from numtopo.topology.space import POINT_METRICS, point_spaces
+from numtopo.validation import check_choice
+
+_MAX_BATCH_SIZE = 8192
+
+
+def batch_spanning_trees(
+    X: ArrayLike, batches: ArrayLike, metric: str = "euclidean", device: str = "cpu"
+) -> tuple[np.ndarray, np.ndarray]:
+    """``minimum_spanning_tree(X[batch])`` for each row of row numbers in ``batches``, stacked."""
+    check_choice("metric", metric, POINT_METRICS)
+    gpu = check_device(device)
+    (space,), rows = point_spaces({"X": X}, metric, gpu), np.asarray(batches)
+    if rows.ndim != 2 or rows.dtype.kind not in "iu" or not 2 <= rows.shape[1] <= _MAX_BATCH_SIZE:
+        raise ValueError(f"batches must be a matrix of row numbers with 2 to {_MAX_BATCH_SIZE} columns.")
+    if not len(rows) or rows.min() < 0 or rows.max() >= len(space.rows):
+        raise ValueError(f"batches must hold row numbers from 0 to {len(space.rows) - 1}.")
+    edges = np.empty((len(rows), rows.shape[1] - 1, 2), np.int64)
+    lengths = np.empty(edges.shape[:2], space.dtype)
+    kernels("batches", gpu).batch_trees(
+        space.rows, space.metric, np.array(rows, np.int64, order="C"), edges, lengths
+    )
+    order = np.lexsort((edges @ (rows.shape[1], 1), lengths))
+    return np.take_along_axis(edges, order[..., None], 1), space.in_true_units(
+        np.take_along_axis(lengths, order, 1)
+    )
