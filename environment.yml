@@ -10,6 +10,7 @@ dependencies:
   - numba>=0.62
   - numpy>=2.0
   - pandas>=2.2
+  - psutil>=5.9
   - scipy>=1.13
   - tqdm>=4.66
   - pip

@@ -18,8 +18,13 @@ if TYPE_CHECKING:
     from numtopo.nn.topological import topological_loss_and_grad as topological_loss_and_grad
     from numtopo.quality import embedding_quality as embedding_quality
     from numtopo.topology.batches import batch_spanning_trees as batch_spanning_trees
+    from numtopo.topology.diagram_distances import bottleneck_distance as bottleneck_distance
+    from numtopo.topology.diagram_distances import wasserstein_distance as wasserstein_distance
+    from numtopo.topology.distances import hausdorff_distance as hausdorff_distance
     from numtopo.topology.distances import pairwise_distances as pairwise_distances
+    from numtopo.topology.rips import rips_persistence as rips_persistence
     from numtopo.topology.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
+    from numtopo.topology.subsampling import subsampling_stability as subsampling_stability
     from numtopo.training.estimator import TopologicalAutoencoder as TopologicalAutoencoder
     from numtopo.weights.convolution import convolution_persistence as convolution_persistence
     from numtopo.weights.deep_graph import deep_graph_persistence as deep_graph_persistence
@@ -41,6 +46,11 @@ _HOMES = {
     "convolution_persistence": "weights.convolution",
     "deep_graph_persistence": "weights.deep_graph",
     "neural_persistence": "weights.persistence",
+    "bottleneck_distance": "topology.diagram_distances",
+    "wasserstein_distance": "topology.diagram_distances",
+    "hausdorff_distance": "topology.distances",
+    "rips_persistence": "topology.rips",
+    "subsampling_stability": "topology.subsampling",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

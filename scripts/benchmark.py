@@ -10,16 +10,19 @@ import argparse
 import importlib
 import sys
 
-GROUPS = ("training", "loss", "quality", "distances", "weights")
+GROUPS = ("training", "loss", "quality", "distances", "trees", "rips", "diagrams", "weights")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}")
-    groups = parser.parse_args().groups or GROUPS
+    parser.add_argument("--data", help="a folder whose subfolder rips has the field's benchmark inputs")
+    arguments = parser.parse_args()
+    groups = arguments.groups or GROUPS
     if unknown := set(groups) - set(GROUPS):
         parser.error(f"unknown group: {', '.join(unknown)}")
     timing = importlib.import_module("benchmarks.timing")
+    timing.DATA_FOLDER = arguments.data
     print(timing.machine(), timing.HEADER, sep="\n\n")
     missed = False
     for group in groups:

@@ -85,3 +85,41 @@ def finite_differences(function, array, step=1e-6):
         array[index] = original
         gradient[index] = (values[0] - values[1]) / (2 * step)
     return gradient
+
+
+def rips_pairs(D, max_dim, threshold=np.inf):
+    """The plain reduction of the whole boundary matrix.
+
+    Returns each dimension's lasting bars as [*birth edge, *death edge], and the edges met in the
+    reduction of the triangles that kill a loop born at an earlier edge.
+    """
+
+    def longest(simplex):
+        return max(
+            ((D[i, j], i, j) for i, j in itertools.combinations(simplex, 2)), default=(-1, *simplex * 2)
+        )
+
+    subsets = (s for size in range(1, max_dim + 3) for s in itertools.combinations(range(len(D)), size))
+    simplices = sorted(
+        (s for s in subsets if longest(s)[0] <= threshold), key=lambda s: (longest(s), len(s), s)
+    )
+    place = {simplex: k for k, simplex in enumerate(simplices)}
+    reduced, killer, negative, cascades = {}, {}, set(), set()
+    for simplex in simplices:
+        column = {place[face] for face in itertools.combinations(simplex, len(simplex) - 1) if face}
+        met = set(column)
+        while column and max(column) in reduced:
+            met |= reduced[max(column)]
+            column ^= reduced[max(column)]
+        if column:
+            born = simplices[max(column)]
+            reduced[max(column)], killer[born] = column, simplex
+            negative.add(simplex)
+            if len(simplex) == 3 and longest(born) != longest(simplex):
+                cascades |= {simplices[k] for k in met}
+    pairs = [[] for _ in range(max_dim + 1)]
+    for simplex in simplices:
+        death = longest(killer[simplex]) if simplex in killer else (np.inf, -1, -1)
+        if simplex not in negative and len(simplex) <= max_dim + 1 and max(longest(simplex)[0], 0) < death[0]:
+            pairs[len(simplex) - 1].append([*longest(simplex)[1:], *death[1:]])
+    return pairs, cascades

@@ -59,3 +59,16 @@ def test_extreme_scales(rng):
 def test_rows_must_match():
     with pytest.raises(ValueError, match="3 rows and the embedding 2"):
         nt.topological_loss(np.ones((3, 2)), np.ones((2, 2)))
+
+
+@given(st.integers(1, 18), st.integers(0, 99))
+def test_loops_add_their_edges(n, seed):
+    rng = np.random.default_rng(seed)
+    X, Z = rng.normal(size=(n, 4)), rng.normal(size=(n, 2))
+    DX, DZ = oracles.distances(X), oracles.distances(Z)
+    latent_edges = {tuple(pair[k : k + 2]) for pair in oracles.rips_pairs(DZ, 1)[0][1] for k in (0, 2)}
+    extra = sum((DX[edge] - DZ[edge]) ** 2 / 2 for edge in [*oracles.rips_pairs(DX, 1)[1], *latent_edges])
+    value, gradient = nt.topological_loss_and_grad(X, Z, max_dim=1)
+    assert value == pytest.approx(oracles.topological_loss(DX, DZ) + extra)
+    expected = oracles.finite_differences(lambda: nt.topological_loss(X, Z, max_dim=1), Z, 1e-7)
+    np.testing.assert_allclose(gradient, expected, atol=1e-4)

@@ -36,6 +36,10 @@ def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS, **options)
 
 
+# For small helpers that allocate nothing. Counting references to their arrays would cost more than their work.
+inline = functools.partial(helper, forceinline=True, _nrt=False)
+
+
 @functools.cache
 def _source_digest() -> str:
     """Numba alone watches only a kernel's own file, and would miss a change in a helper."""

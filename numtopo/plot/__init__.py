@@ -1,7 +1,20 @@
 """Pictures. Each function draws on the axes that you pass, or on new ones, and returns them."""
 
 from numtopo.plot.embeddings import embedding
+from numtopo.plot.graphs import edges, rips_complex
+from numtopo.plot.persistence import barcode, betti_curves, diagram, stability
 from numtopo.plot.training import history
 from numtopo.plot.weights import layer_persistence, persistence_curve
 
-__all__ = ["embedding", "history", "layer_persistence", "persistence_curve"]
+__all__ = [
+    "barcode",
+    "betti_curves",
+    "diagram",
+    "edges",
+    "embedding",
+    "history",
+    "layer_persistence",
+    "persistence_curve",
+    "rips_complex",
+    "stability",
+]

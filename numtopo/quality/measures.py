@@ -1,36 +1,46 @@
 """The quality measures, in one sweep over blocks of rows of the two distance matrices."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.kernels.cpu.densities import densities, moments
 from numtopo.kernels.cpu.ranks import nearest, rank_queries
-from numtopo.kernels.cpu.tiles import STRIP_ROWS
+from numtopo.topology.diagram_distances import wasserstein_distance
+from numtopo.topology.rips import space_persistence
 from numtopo.topology.space import Space, as_space
-from numtopo.validation import check_same_rows
+from numtopo.validation import check_integer, check_same_rows
 
 _NEIGHBOURHOODS = range(10, 201, 10)
 _KL_KEYS = ("kl_0.01", "kl_0.1", "kl_1")
 
 
-def embedding_quality(X: ArrayLike, Z: ArrayLike, metric: str = "euclidean") -> dict[str, float]:
+def embedding_quality(
+    X: ArrayLike,
+    Z: ArrayLike,
+    metric: str = "euclidean",
+    *,
+    diagram_points: int = 0,
+    random_state: int | None = 0,
+) -> dict[str, float]:
     """Score the embedding ``Z`` of the data ``X``, whose distances follow ``metric``.
 
     Lower is better for ``kl_0.01``, ``kl_0.1``, ``kl_1``, ``mrre`` and ``rmse``, and higher for
     ``trustworthiness``, ``continuity`` and ``distance_correlation``. All pairs of points count:
     time grows with their number, and memory only with the number of points.
+
+    With ``diagram_points``, that many rows are drawn with ``random_state``, and ``wasserstein_0`` and
+    ``wasserstein_1`` are the 1-Wasserstein distances between their two diagrams in each dimension.
     """
     spaces = as_space(X, metric), as_space(Z, "euclidean", "Z")
     n = len(spaces[0].rows)
     check_same_rows(n, len(spaces[1].rows))
     if n < 3:
         raise ValueError(f"Scoring an embedding takes at least 3 points, and there are {n}.")
+    check_integer("diagram_points", diagram_points, 0)
     diameters = [_diameter(space) for space in spaces]
     ranks, pairs = _RankSums(n), _PairSums(spaces)
     density = np.empty((2, n, len(_KL_KEYS)))
-    for (top, data), (_, latent) in zip(*map(_row_blocks, spaces), strict=True):
+    for (top, data), (_, latent) in zip(*map(Space.row_blocks, spaces), strict=True):
         ranks.add((data, latent), top, diameters)
         pairs.add(data, latent)
         for block, diameter, out in zip((data, latent), diameters, density, strict=True):
@@ -38,21 +48,15 @@ def embedding_quality(X: ArrayLike, Z: ArrayLike, metric: str = "euclidean") -> 
     p, q = density / density.sum(axis=1, keepdims=True)
     divergences = np.maximum((p * np.log(p / q)).sum(axis=0), 0)
     scores = dict(zip(_KL_KEYS, divergences, strict=True)) | ranks.scores() | pairs.scores()
+    if diagram_points:
+        chosen = np.random.default_rng(random_state).choice(n, min(n, diagram_points), replace=False)
+        diagrams = (space_persistence(space.take(chosen), 1).diagrams for space in spaces)
+        scores["wasserstein_0"], scores["wasserstein_1"] = map(wasserstein_distance, *diagrams)
     return {key: float(value) for key, value in scores.items()}
 
 
-def _row_blocks(space: Space, upper: bool = False) -> Iterator[tuple[int, np.ndarray]]:
-    """Blocks of whole rows, or of their part from the diagonal on, all in one buffer."""
-    n = len(space.rows)
-    buffer = np.empty(min(n, STRIP_ROWS) * n, space.dtype)
-    for top in range(0, n, STRIP_ROWS):
-        left = top if upper else 0
-        shape = min(STRIP_ROWS, n - top), n - left
-        yield top, space.fill(buffer[: shape[0] * shape[1]].reshape(shape), top, left)
-
-
 def _diameter(space: Space) -> float:
-    return float(max(block.max() for _, block in _row_blocks(space, upper=True)))
+    return float(max(block.max() for _, block in space.row_blocks(upper=True)))
 
 
 class _RankSums:

@@ -6,8 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.devices import check_device, kernels
-from numtopo.topology.space import POINT_METRICS, point_spaces
+from numtopo.kernels.cpu.threads import get_threads
+from numtopo.limits import check_memory
+from numtopo.topology.space import POINT_METRICS, Space, point_spaces
 from numtopo.validation import check_choice, on_gpu
+
+_BLOCK_ENTRIES = 1 << 21
 
 
 def pairwise_distances(
@@ -23,9 +27,37 @@ def pairwise_distances(
     gpu = check_device(device)
     spaces = point_spaces({"X": X} if Y is None else {"X": X, "Y": Y}, metric, gpu)
     x, y = spaces[0], spaces[-1]
-    if x.rows.shape[1] != y.rows.shape[1]:
-        raise ValueError(f"X has {x.rows.shape[1]} columns and Y has {y.rows.shape[1]}.")
     shape = len(x.rows), len(y.rows)
+    check_memory(shape[0] * shape[1] * x.dtype.itemsize, f"A matrix of shape {shape}", "Pass X in parts.")
     out = kernels("runtime", gpu).empty(shape, x.dtype) if gpu and on_gpu(X) else np.empty(shape, x.dtype)
     kernels("distances", gpu).distances(x.rows, y.rows, out, x.metric, Y is None, x.unit)
     return out
+
+
+def hausdorff_distance(X: ArrayLike, Y: ArrayLike, metric: str = "euclidean") -> float:
+    """The greatest distance from a row of either array to the nearest row of the other."""
+    check_choice("metric", metric, POINT_METRICS)
+    x, y = point_spaces({"X": X, "Y": Y}, metric)
+    if x.suits_kd_tree and y.suits_kd_tree and len(x.rows) * len(y.rows) > 1e7:
+        return x.unit * max(_farthest_by_tree(x, y), _farthest_by_tree(y, x))
+    farthest, nearest_to_y = 0.0, np.full(len(y.rows), np.inf, x.dtype)
+    height = max(48, _BLOCK_ENTRIES // len(y.rows))
+    buffer = np.empty((min(height, len(x.rows)), len(y.rows)), x.dtype)
+    for top in range(0, len(x.rows), height):
+        block = buffer[: len(x.rows) - top]
+        kernels("distances", gpu=False).distances(
+            x.rows[top : top + height], y.rows, block, x.metric, False, 1.0
+        )
+        farthest = max(farthest, float(block.min(axis=1).max()))
+        np.minimum(nearest_to_y, block.min(axis=0), out=nearest_to_y)
+    return x.unit * max(farthest, float(nearest_to_y.max()))
+
+
+def _farthest_by_tree(x: Space, y: Space) -> float:
+    from scipy.spatial import KDTree
+
+    norm = 1 if x.metric == POINT_METRICS["manhattan"] else 2
+    farthest = float(
+        KDTree(y.rows, balanced_tree=False).query(x.rows, p=norm, workers=get_threads())[0].max()
+    )
+    return farthest**2 if x.metric == POINT_METRICS["cosine"] else farthest

@@ -22,12 +22,15 @@ def edge_order(edges: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 class Forest:
-    """Edges have their smaller vertex first. A loop stands for no edge."""
+    """Edges have their smaller vertex first. A loop stands for no edge.
 
-    def __init__(self, n_vertices: int, dtype: DTypeLike) -> None:
+    A search may number the vertices in an order of its own. ``names`` are then their true numbers.
+    """
+
+    def __init__(self, n_vertices: int, dtype: DTypeLike, names: np.ndarray | None = None) -> None:
         self.component = np.arange(n_vertices)
         self.edges, self.lengths = np.empty((n_vertices - 1, 2), np.int64), np.empty(n_vertices - 1, dtype)
-        self.size = 0
+        self.size, self.names = 0, names
 
     def add(self, edges: np.ndarray, lengths: np.ndarray) -> None:
         """Add those of the edges that close no cycle, in their order."""
@@ -40,9 +43,10 @@ class Forest:
         """
         n = len(self.component)
         edges, lengths = np.empty((n, 2), np.int64), np.empty(n, self.lengths.dtype)
+        names = np.arange(n) if self.names is None else self.names
         while self.size < n - 1:
             find_edges(self.component, edges, lengths)
-            if not self._link(edges, lengths, first_edges(self.component, edges, lengths)):
+            if not self._link(edges, lengths, first_edges(self.component, names, edges, lengths)):
                 raise ValueError("The array changed while its spanning tree was being computed.")
 
     def _link(self, edges: np.ndarray, lengths: np.ndarray, order: np.ndarray) -> int:
@@ -54,5 +58,8 @@ class Forest:
 
     def in_order(self) -> tuple[np.ndarray, np.ndarray]:
         edges, lengths = self.edges[: self.size], self.lengths[: self.size]
+        if self.names is not None:
+            u, v = self.names[edges.T]
+            edges = np.column_stack([np.minimum(u, v), np.maximum(u, v)])
         order = edge_order(edges, lengths)
         return edges.take(order, axis=0), lengths[order]

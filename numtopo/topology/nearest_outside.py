@@ -11,13 +11,14 @@ from numtopo.topology.forest import Forest
 Search = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
 
-def span_by_searches(n: int, dtype: DTypeLike, search: Search) -> Forest:
+def span_by_searches(n: int, dtype: DTypeLike, search: Search, names: np.ndarray | None = None) -> Forest:
     """``search(component, queries, lengths, others)`` updates the last two at the vertices ``queries``.
 
     An answer holds until its two points are joined, and then still bounds the next from below, so
-    few vertices have to search again.
+    few vertices have to search again. A search may leave just a bound, where it finds a shorter edge
+    for the same component.
     """
-    forest, nearest, others = Forest(n, dtype), np.zeros(n, dtype), np.arange(n)
+    forest, nearest, others = Forest(n, dtype, names), np.zeros(n, dtype), np.arange(n)
 
     def find_edges(component: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> None:
         queries, largest = stale_vertices(component, nearest, others)

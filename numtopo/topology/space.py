@@ -1,6 +1,8 @@
 """A user's points or distance matrix, checked and put in the form that the kernels take."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,8 @@ import numpy as np
 from numtopo.devices import in_place
 from numtopo.kernels import metrics
 from numtopo.kernels.cpu.distances import distances
+from numtopo.kernels.cpu.tiles import STRIP_ROWS
+from numtopo.limits import check_memory
 from numtopo.validation import (
     as_floats,
     as_table,
@@ -15,6 +19,7 @@ from numtopo.validation import (
     check_finite,
     column_names,
     is_sparse,
+    on_gpu,
     read_only,
     to_host,
 )
@@ -44,9 +49,11 @@ class Space(NamedTuple):
         """All distances. For a precomputed space this may be the caller's own array."""
         if self.metric == PRECOMPUTED:
             return self.rows
-        out = np.empty((len(self.rows), len(self.rows)), self.dtype)
+        n = len(self.rows)
+        check_memory(n * n * self.dtype.itemsize, "The matrix of all distances", "Use fewer points.")
+        out = np.empty((n, n), self.dtype)
         distances(self.rows, self.rows, out, self.metric, True, 1.0)
-        return out
+        return read_only(out)
 
     def fill(self, out: np.ndarray, top: int, left: int = 0) -> np.ndarray:
         """Fill ``out`` with the block of the distance matrix whose corner is (top, left)."""
@@ -57,6 +64,39 @@ class Space(NamedTuple):
             x, y = self.rows[top : top + height], self.rows[left : left + width]
             distances(x, y, out, self.metric, False, 1.0)
         return out
+
+    def row_blocks(self, upper: bool = False) -> Iterator[tuple[int, np.ndarray]]:
+        """Blocks of whole rows of the matrix, or of their part from the diagonal on, all in one buffer."""
+        n = len(self.rows)
+        buffer = np.empty(min(n, STRIP_ROWS) * n, self.dtype)
+        for top in range(0, n, STRIP_ROWS):
+            left = top if upper else 0
+            shape = min(STRIP_ROWS, n - top), n - left
+            yield top, self.fill(buffer[: shape[0] * shape[1]].reshape(shape), top, left)
+
+    def distances_from(self, chosen: np.ndarray) -> np.ndarray:
+        """Some rows of the matrix."""
+        if self.metric == PRECOMPUTED:
+            return self.rows[chosen]
+        out = np.empty((len(chosen), len(self.rows)), self.dtype)
+        distances(read_only(self.rows[chosen]), self.rows, out, self.metric, False, 1.0)
+        return out
+
+    def take(self, chosen: np.ndarray) -> "Space":
+        rows = self.rows[np.ix_(chosen, chosen)] if self.metric == PRECOMPUTED else self.rows[chosen]
+        return self._replace(rows=read_only(rows))
+
+    def share_within(self, limit: float) -> float:
+        """An estimate of the share of the distances that are at most ``limit``."""
+        n = len(self.rows)
+        chosen = np.random.default_rng(0).choice(n, min(n, 8 + (1 << 21) // n, 64), replace=False)
+        return (np.count_nonzero(self.distances_from(chosen) <= limit) / len(chosen) - 1) / max(1, n - 1)
+
+    @property
+    def suits_kd_tree(self) -> bool:
+        """Whether there are enough points for their dimension that a spatial tree beats all pairs."""
+        n, n_features = self.rows.shape
+        return self.metric != PRECOMPUTED and n_features <= 24 and n > max(300, 40 << n_features)
 
     def in_true_units(self, lengths: np.ndarray) -> np.ndarray:
         """Convert in place."""
@@ -72,6 +112,8 @@ def as_space(data: Any, metric: str, name: str = "X", gpu: bool = False) -> Spac
         return point_spaces({name: data}, metric, gpu)[0]
     if is_sparse(data):
         raise ValueError("A precomputed matrix must be dense: a missing distance is not zero.")
+    if not on_gpu(data) and np.ndim(data) == 1:
+        data = _from_condensed(np.asarray(data), name)
     resident = in_place(data, as_distances=True) if gpu else None
     matrix = resident[0] if resident else read_only(_symmetric_matrix(as_floats(as_table(data, name)), name))
     return Space(matrix, PRECOMPUTED, matrix.dtype)
@@ -81,6 +123,8 @@ def point_spaces(named_data: dict[str, Any], metric: str, gpu: bool = False) -> 
     """Several sets of points, with one float type and one unit."""
     checked = [(gpu and in_place(data)) or _on_host(data, name) for name, data in named_data.items()]
     arrays, peaks = zip(*checked, strict=True)
+    if arrays[0].shape[1] != arrays[-1].shape[1]:
+        raise ValueError(f"X has {arrays[0].shape[1]} columns and Y has {arrays[-1].shape[1]}.")
     dtype, peak = max([array.dtype for array in arrays]), max(peaks)
     unit, limit = 1.0, _SAFE_MAGNITUDE[dtype.itemsize]
     if metric == "cosine":
@@ -94,6 +138,20 @@ def point_spaces(named_data: dict[str, Any], metric: str, gpu: bool = False) -> 
         unit = math.ldexp(0.5, math.frexp(peak)[1])
         prepared = [to_host(array).astype(dtype, copy=False) / unit for array in arrays]
     return [Space(rows if gpu else read_only(rows), POINT_METRICS[metric], dtype, unit) for rows in prepared]
+
+
+def _from_condensed(entries: np.ndarray, name: str) -> np.ndarray:
+    from scipy.spatial.distance import squareform
+
+    n = math.isqrt(2 * len(entries)) + 1
+    if n * (n - 1) != 2 * len(entries):
+        raise ValueError(f"A condensed matrix has n(n − 1)/2 entries, and {name} has {len(entries)}.")
+    return squareform(entries)
+
+
+def coprime(stride: int, width: int) -> int:
+    """The first stride from ``stride`` on with which a sample of a matrix meets every column."""
+    return next(step for step in itertools.count(max(1, stride)) if math.gcd(step, width) == 1)
 
 
 def _on_host(data: Any, name: str) -> tuple[np.ndarray, float]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.devices import check_device, kernels, to_gpu
+from numtopo.kernels.cpu import kd_tree
 from numtopo.kernels.cpu.prim import BLOCK, block_trees, prim
 from numtopo.topology.forest import Forest
 from numtopo.topology.nearest_outside import span_by_searches
@@ -14,6 +15,7 @@ from numtopo.topology.space import PRECOMPUTED, Space, as_space
 
 _WHOLE_MATRIX_UP_TO = 2048
 _TERMS_PER_CALL = 2e10  # A fraction of a second, after which Ctrl-C is seen.
+_KD_WORK_PER_CALL = 1 << 26
 
 
 def minimum_spanning_tree(
@@ -33,7 +35,9 @@ def minimum_spanning_tree(
 
 def spanning_tree(space: Space) -> tuple[np.ndarray, np.ndarray]:
     n = len(space.rows)
-    if space.metric == PRECOMPUTED or n <= _WHOLE_MATRIX_UP_TO:
+    if space.suits_kd_tree:
+        forest = _span_by_kd_tree(space)
+    elif space.metric == PRECOMPUTED or n <= _WHOLE_MATRIX_UP_TO:
         forest = Forest(n, space.dtype)
         prim(space.matrix(), forest.edges, forest.lengths)
         forest.size = n - 1
@@ -50,6 +54,25 @@ def _span_on_gpu(space: Space) -> Forest:
     forest = Forest(len(rows), space.dtype)
     forest.complete(functools.partial(kernels("matrices", gpu=True).shortest_edges, rows))
     return forest
+
+
+def _span_by_kd_tree(space: Space) -> Forest:
+    n, n_features = space.rows.shape
+    n_leaves = -(-n // kd_tree.LEAF)
+    n_nodes, padding = 2 << (n_leaves - 1).bit_length(), n_leaves * kd_tree.LEAF - n
+    tree = kd_tree.KdTree(
+        np.ascontiguousarray(np.pad(space.rows.T, [(0, 0), (0, padding)], "edge")),
+        np.arange(n + padding, dtype=np.int32),
+        np.empty((n_nodes, n_features, 2), space.rows.dtype),
+        np.empty(n_nodes, np.int32),
+    )
+    kd_tree.build(tree, n)
+
+    def search(component: np.ndarray, queries: np.ndarray, lengths: np.ndarray, others: np.ndarray) -> None:
+        for part in np.array_split(queries, 1 + (len(queries) << n_features) // _KD_WORK_PER_CALL):
+            kd_tree.nearest_outside(tree, space.metric, component, part, lengths, others)
+
+    return span_by_searches(n, space.dtype, search, tree.names[:n].astype(np.int64))
 
 
 def _span_by_blocks(space: Space) -> Forest:

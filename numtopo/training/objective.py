@@ -61,5 +61,7 @@ class Objective:
             bounded = settings.recipe.images and settings.metric == "euclidean"
             factor = 1 / (2 * math.sqrt(x.shape[1]) if bounded else float(data.max()) or 1)
         codes = read_only(np.ascontiguousarray(getval(z), _FLOAT32))
-        match = match_topology(data, factor, Space(codes, POINT_METRICS["euclidean"], _FLOAT32))
+        match = match_topology(
+            data, factor, Space(codes, POINT_METRICS["euclidean"], _FLOAT32), settings.max_dim
+        )
         return with_gradient(z, weight * match.loss, match.gradient, weight), match.shared_edges

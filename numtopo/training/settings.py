@@ -65,7 +65,7 @@ def resolve(arguments: dict[str, Any], n_rows: int, n_features: int) -> Settings
     if n_rows < 2:
         raise ValueError("Training takes at least 2 rows, and X has 1 sample.")
     check_choice("metric", arguments["metric"], POINT_METRICS)
-    check_choice("max_dim", arguments["max_dim"], (0,))
+    check_choice("max_dim", arguments["max_dim"], (0, 1))
     recipe = None
     if arguments["recipe"] is not None:
         check_choice("recipe", arguments["recipe"], recipes.RECIPES)

@@ -1,7 +1,6 @@
 """The maximum spanning tree of one weight matrix, and its largest and smallest weights."""
 
 import functools
-import math
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from numtopo.devices import kernels, to_gpu
 from numtopo.kernels.cpu.threads import get_threads
 from numtopo.topology.forest import Forest
+from numtopo.topology.space import coprime
 from numtopo.validation import as_floats, check_finite, read_only, to_host
 
 _ENTRIES_PER_TASK = 1 << 15
@@ -86,9 +86,7 @@ def _extreme_weights(name: str, graph: _Graph) -> tuple[np.ndarray, ...]:
     pass is repeated.
     """
     matrix, wanted = graph.matrix, sum(graph.matrix.shape) - 1
-    stride = max(1, wanted // _SAMPLE_HITS)
-    while math.gcd(stride, matrix.shape[1]) > 1:  # So that the sample meets every column.
-        stride += 1
+    stride = coprime(wanted // _SAMPLE_HITS, matrix.shape[1])
     sample = np.sort(abs(graph.kernels.sample(matrix, stride)))
     rank, room = 2 * wanted // stride, 4 * wanted
     while True:

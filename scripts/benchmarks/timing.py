@@ -12,6 +12,7 @@ import threadpoolctl
 
 import numtopo as nt
 
+DATA_FOLDER = None
 HEADER = "| Work | numtopo | Peer | Its time | Ratio | Required |\n|---|--:|---|--:|--:|--:|"
 
 

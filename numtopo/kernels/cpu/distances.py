@@ -5,10 +5,10 @@ from typing import Any
 from numpy import ndarray
 
 from numtopo.kernels.cpu.memory import flipped, stack_vectors, window
-from numtopo.kernels.cpu.simd import fma, load, sqrt, store, wide
+from numtopo.kernels.cpu.simd import fma, load, narrow, sqrt, store, wide
 from numtopo.kernels.cpu.threads import parallel_for
 from numtopo.kernels.cpu.tiles import STRIP_ROWS, THREADED_TERMS, add, strip_function, transpose
-from numtopo.kernels.jit import helper, kernel
+from numtopo.kernels.jit import helper, inline, kernel
 from numtopo.kernels.metrics import EUCLIDEAN, MANHATTAN
 
 _MIRROR_FROM_FEATURES = 24  # With fewer, computing an entry again is cheaper than copying it.
@@ -75,6 +75,24 @@ def fill_distances(x: ndarray, y: ndarray, out: ndarray, metric: int, same: bool
     n_tasks = -(-len(x) // height) * -(-len(y) // width)
     arguments = (x, y, out, metric, mirror, height, width)
     parallel_for(_block_task, n_tasks, arguments, out.size * (n_features + _ENTRY_COST) > THREADED_TERMS)
+
+
+@kernel
+def edge_lengths(points: ndarray, metric: int, edges: ndarray, out: ndarray) -> None:
+    """The entries of the distance matrix at ``edges``, bit for bit, for at most ``RUN`` features."""
+    zero = narrow(points, 0)
+    for k in range(len(edges)):
+        total = zero
+        for feature in range(points.shape[1]):
+            total = add_term(
+                total, zero + points[edges[k, 0], feature] - points[edges[k, 1], feature], metric
+            )
+        store(sqrt(total) if metric == EUCLIDEAN else total, out, k, 1)
+
+
+@inline
+def add_term(total: Any, difference: Any, metric: int) -> Any:
+    return total + abs(difference) if metric == MANHATTAN else fma(difference, difference, total)
 
 
 @kernel

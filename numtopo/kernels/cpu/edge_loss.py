@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.kernels.cpu.memory import flipped
-from numtopo.kernels.cpu.prim import grow_tree
+from numtopo.kernels.cpu.prim import grow_tree, tree_parents
 from numtopo.kernels.cpu.threads import parallel_for
 from numtopo.kernels.jit import helper, kernel
 
@@ -23,17 +23,7 @@ def pair_both(data: ndarray, latent: ndarray, edges: ndarray) -> int:
     """Fill ``edges`` with the trees of two distance matrices, and count the edges they share."""
     n = len(data)
     parallel_for(_pairing_task, 2, (flipped(data, False), flipped(latent, False), edges), n > 48)
-    # Both trees grow from vertex 0, so an edge is its newer end's link towards that vertex.
-    parent = np.empty(n, np.int64)
-    for vertex in range(n):
-        parent[vertex] = -1 if vertex else 0
-    for k in range(n - 1):
-        u, v = edges[k, 0], edges[k, 1]
-        if parent[u] < 0:
-            parent[u] = v
-        else:
-            parent[v] = u
-    n_shared = 0
+    parent, n_shared = tree_parents(edges, n), 0
     for k in range(n - 1, 2 * n - 2):
         u, v = edges[k, 0], edges[k, 1]
         n_shared += parent[u] == v or parent[v] == u

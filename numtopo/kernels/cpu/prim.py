@@ -57,6 +57,21 @@ def grow_tree(forward: ndarray, backward: ndarray, split: int, edges: ndarray, l
         edges[step, 0], edges[step, 1], lengths[step] = low, high, length
 
 
+@helper
+def tree_parents(edges: ndarray, n: int) -> ndarray:
+    """Each vertex's neighbour towards vertex 0, from edges in the order in which the tree grew."""
+    parent = np.empty(n, np.int64)
+    for vertex in range(n):
+        parent[vertex] = -1 if vertex else 0
+    for k in range(n - 1):
+        u, v = edges[k, 0], edges[k, 1]
+        if parent[u] < 0:
+            parent[u] = v
+        else:
+            parent[v] = u
+    return parent
+
+
 @kernel
 def prim(matrix: ndarray, edges: ndarray, lengths: ndarray) -> None:
     """The minimum spanning tree of a symmetric matrix, in the order in which it grows."""

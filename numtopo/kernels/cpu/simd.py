@@ -1,6 +1,6 @@
 """A SIMD vector type for kernels whose loops LLVM does not vectorise by itself.
 
-Vectors take ``+ - * /``, comparisons, ``& |`` on masks, ``abs`` and ``len``. A scalar operand is
+Vectors take ``+ - * /``, comparisons, ``& | ^`` on masks and integers, ``abs`` and ``len``. A scalar operand is
 spread over the lanes. Loads and stores run along an array's last axis, which must be contiguous,
 convert between float32 and float64, and check no bounds.
 """
@@ -56,18 +56,19 @@ def _call(builder: Any, name: str, vector: Any, returns: Any, *args: Any) -> Any
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
 
-def _constructor(n_bytes: int) -> Any:
+def _constructor(count_lanes: Callable[[int], int]) -> Any:
     @intrinsic
     def filled(_: Any, array: Any, value: Any) -> Any:
-        vector = Vector(array.dtype, 8 * n_bytes // array.dtype.bitwidth)
+        vector = Vector(array.dtype, count_lanes(array.dtype.bitwidth // 8))
         return vector(array, value), lambda c, b, _, args: _spread(c, b, args[1], value, vector)
 
     return filled
 
 
 # narrow(array, value) and wide(array, value): `value` in every lane, in the array's dtype.
-narrow = _constructor(REGISTER_BYTES)
-wide = _constructor(WIDE_BYTES)
+narrow = _constructor(lambda itemsize: REGISTER_BYTES // itemsize)
+wide = _constructor(lambda itemsize: WIDE_BYTES // itemsize)
+sixteen = _constructor(lambda _: 16)  # For vectors of several types that share their masks.
 
 
 def _lanewise(function: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
@@ -102,7 +103,11 @@ def _in_kernels_only(name: str, emit: Callable[..., Any]) -> Any:
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
-    return lambda b, x, y: b.fcmp_ordered(symbol, x, y)
+    def emit(builder: Any, x: Any, y: Any) -> Any:
+        compare = builder.icmp_signed if isinstance(x.type.element, ir.IntType) else builder.fcmp_ordered
+        return compare(symbol, x, y)
+
+    return emit
 
 
 _lanewise(operator.add, lambda b, x, y: b.fadd(x, y))
@@ -111,8 +116,9 @@ _lanewise(operator.mul, lambda b, x, y: b.fmul(x, y))
 _lanewise(operator.truediv, lambda b, x, y: b.fdiv(x, y))
 _lanewise(operator.and_, lambda b, x, y: b.and_(x, y))
 _lanewise(operator.or_, lambda b, x, y: b.or_(x, y))
+_lanewise(operator.xor, lambda b, x, y: b.xor(x, y))
 _lanewise(abs, lambda b, x: _call(b, "fabs", x.type, x.type, x))
-for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
+for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
     _lanewise(getattr(operator, _name), _comparison(_symbol), gives_mask=True)
 
 fma = _in_kernels_only("fma", lambda b, x, y, z: _call(b, "fmuladd", x.type, x.type, x, y, z))
@@ -160,6 +166,19 @@ def bits(_: Any, mask: Any) -> Any:
 def lowest_bit(_: Any, integer: Any) -> Any:
     """The position of the lowest bit that is set."""
     return integer(integer), lambda c, builder, _, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+@intrinsic
+def highest_bit(_: Any, integer: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(integer.bitwidth - 1), builder.ctlz(args[0], cgutils.true_bit))
+
+    return integer(integer), emit
+
+
+@intrinsic
+def count_bits(_: Any, integer: Any) -> Any:
+    return integer(integer), lambda c, builder, _, args: builder.ctpop(args[0])
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index_type: Any, index: Any) -> Any:

@@ -7,10 +7,10 @@ length and then by their vertices.
 import numpy as np
 from numpy import ndarray
 
-from numtopo.kernels.jit import helper, kernel
+from numtopo.kernels.jit import inline, kernel
 
 
-@helper(forceinline=True)
+@inline
 def find_root(parent: ndarray, vertex: int) -> int:
     while parent[vertex] != vertex:
         parent[vertex] = parent[parent[vertex]]
@@ -32,22 +32,23 @@ def link(component: ndarray, edges: ndarray, order: ndarray) -> int:
     return n_joining
 
 
-@helper(forceinline=True)
-def _precedes(edges: ndarray, lengths: ndarray, a: int, b: int) -> bool:
+@inline
+def _precedes(edges: ndarray, lengths: ndarray, names: ndarray, a: int, b: int) -> bool:
     if lengths[a] != lengths[b]:
         return lengths[a] < lengths[b]
-    return edges[a, 0] < edges[b, 0] or (edges[a, 0] == edges[b, 0] and edges[a, 1] < edges[b, 1])
+    u, v, x, y = names[edges[a, 0]], names[edges[a, 1]], names[edges[b, 0]], names[edges[b, 1]]
+    return min(u, v) < min(x, y) or (min(u, v) == min(x, y) and max(u, v) < max(x, y))
 
 
 @kernel
-def first_edges(component: ndarray, edges: ndarray, lengths: ndarray) -> ndarray:
-    """For each component, which of its vertices has the first edge. A loop stands for no edge."""
+def first_edges(component: ndarray, names: ndarray, edges: ndarray, lengths: ndarray) -> ndarray:
+    """For each component, which of its vertices has the first edge. Ties go by the vertices' ``names``."""
     choice = np.empty(len(component), np.int64)
     for vertex in range(len(component)):
         choice[vertex] = -1
         root = component[vertex]
         has_edge = edges[vertex, 0] != edges[vertex, 1]
-        if has_edge and (choice[root] < 0 or _precedes(edges, lengths, vertex, choice[root])):
+        if has_edge and (choice[root] < 0 or _precedes(edges, lengths, names, vertex, choice[root])):
             choice[root] = vertex
     n_chosen = 0
     for root in range(len(choice)):
@@ -90,3 +91,17 @@ def known_edges(
             max(vertex, other),
             nearest[vertex],
         )
+
+
+@kernel
+def ending_components(n: int, forest: ndarray) -> ndarray:
+    """The first vertex of the component that each edge ends, and then those of the components that are left."""
+    parent, ended = np.arange(n), np.empty(n, np.int64)
+    for k in range(len(forest)):
+        a, b = find_root(parent, forest[k, 0]), find_root(parent, forest[k, 1])
+        ended[k], parent[max(a, b)] = max(a, b), min(a, b)
+    k = len(forest)
+    for vertex in range(n):
+        if parent[vertex] == vertex:
+            ended[k], k = vertex, k + 1
+    return ended

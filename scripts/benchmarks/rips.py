@@ -1,0 +1,75 @@
+"""Rips persistence with pairs beside redzed-tda, on the field's suite and on other shapes."""
+
+import statistics
+from pathlib import Path
+
+import numpy as np
+import redzed_tda
+
+import numtopo as nt
+from benchmarks import timing
+from benchmarks.timing import Speed, dataset, gaussian, race
+from numtopo.io.ripser_formats import read_lower_distances
+
+SUITE_FILES = [
+    ("dragon_1000.txt", 1, np.inf),
+    ("random_1000x8.txt", 1, np.inf),
+    ("sphere_3_192.lower_distance_matrix", 2, np.inf),
+    ("klein_400.txt", 2, np.inf),
+    ("o3_1024.txt", 2, 1.8),
+]
+
+
+def compare(name, X, max_dim, threshold=np.inf, required=None):
+    """Both sides get the same float64 matrix, so the peer's slower distances do not count."""
+    D = X if name.endswith("matrix") else nt.pairwise_distances(X.astype(float))
+
+    def ours():
+        return nt.rips_persistence(D, max_dim, "precomputed", threshold).diagrams
+
+    def theirs():
+        return redzed_tda.rips(D, max_dim, threshold, simplex_pairs=True)[0]
+
+    for a, b in zip(ours(), theirs(), strict=True):
+        assert sorted(a.tolist()) == sorted(b[b[:, 0] < b[:, 1]].tolist())
+    times = race(ours, theirs, rounds=3)
+    work = f"Rips, {name}, dimension {max_dim}" + f", threshold {threshold}" * (threshold < np.inf)
+    return Speed(work, times[0], "redzed-tda", times[1], required)
+
+
+def suite():
+    images = dataset("fashion-mnist").train
+    yield compare("128 images", images[:128], 1, required=1)
+    yield compare("1,000 images", images[:1000], 1, required=1)
+    yield compare("2,000 on a torus", nt.datasets.torus(2000, random_state=0)[0], 1, required=1)
+    for name, max_dim, threshold in SUITE_FILES if timing.DATA_FOLDER else []:
+        path = Path(timing.DATA_FOLDER, "rips", name)
+        X = np.loadtxt(path) if path.suffix == ".txt" else read_lower_distances(path)
+        yield compare(name, X, max_dim, threshold, required=1)
+
+
+def others():
+    yield compare("37 Gaussian points in 5-D", gaussian(37, 5), 1)
+    yield compare("3,000 in a swiss roll", nt.datasets.swiss_roll(3000, 0.2, 0)[0], 1)
+    yield compare("1,500 on two circles", nt.datasets.circles(1500, random_state=0)[0], 1)
+    yield compare("700 Gaussian points in 100-D", gaussian(700, 100), 1)
+    yield compare("a 25 × 25 grid", np.argwhere(np.ones((25, 25))), 1)
+    yield compare("500 images", dataset("fashion-mnist").test[:500], 2)
+    yield compare("600 on a torus", nt.datasets.torus(600, 0.05, 1)[0], 2)
+    yield compare("250 Gaussian points in 20-D", gaussian(250, 20), 2)
+    yield compare("6,000 Gaussian points in 3-D", gaussian(6000, 3), 2, 0.4)
+
+
+def run():
+    results = []
+    for result in suite():
+        results.append(result)
+        yield result
+    ours, theirs = (statistics.geometric_mean(getattr(r, side) for r in results) for side in ("ours", "theirs"))
+    yield Speed(f"Rips, geometric mean of these {len(results)}", ours, "redzed-tda", theirs, 2)
+    yield from others()
+
+    models = [nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=1, random_state=0) for d in (1, 0)]
+    times = race(*(lambda model=model: model.fit(dataset("fashion-mnist").train) for model in models), rounds=3)
+    steps = [seconds / model.n_steps_ for seconds, model in zip(times, models, strict=True)]
+    yield Speed("Step with max_dim=1, defaults, batch 128", steps[0], "numtopo with max_dim=0", steps[1], 0.5)

@@ -1,0 +1,96 @@
+import gudhi
+import numpy as np
+import oracles
+import pytest
+from gudhi.wasserstein import wasserstein_distance
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import numtopo as nt
+
+INF = np.inf
+
+
+def diagram(rng, n, decimals):
+    return np.sort(rng.random((n, 2)).round(decimals))
+
+
+@settings(max_examples=150)
+@given(
+    st.integers(0, 40),
+    st.integers(0, 40),
+    st.sampled_from([1, 9]),
+    st.sampled_from([1, 2, 3.5]),
+    st.sampled_from([1, 2, INF]),
+)
+def test_agrees_with_gudhi(n, m, decimals, order, ground):
+    rng = np.random.default_rng([n, m])
+    a, b = diagram(rng, n, decimals), diagram(rng, m, decimals)
+    assert nt.bottleneck_distance(a, b) == pytest.approx(gudhi.bottleneck_distance(a, b), abs=1e-12)
+    expected = wasserstein_distance(a, b, order=order, internal_p=ground)
+    assert nt.wasserstein_distance(a, b, order, ground) == pytest.approx(expected, abs=1e-12)
+    assert nt.bottleneck_distance(a, a[::-1]) == nt.wasserstein_distance(a, a[::-1], order, ground) == 0
+
+
+@pytest.mark.parametrize("distance", [nt.bottleneck_distance, nt.wasserstein_distance])
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ([[0, 10]], [[5, 5]], 5),
+        ([], [[0.99, 1]], 0.005),
+        ([], [], 0),
+        ([[0, INF], [5, INF]], [[5, INF], [2, INF]], 2),
+        ([[-INF, 1], [-INF, INF]], [[-INF, 4], [-INF, INF]], 3),
+        ([[0, INF]], [[0, 1e300]], INF),
+        ([[0, INF]], [], INF),
+    ],
+)
+def test_known_distances(distance, a, b, expected):
+    assert distance(a, b) == distance(b, a) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("order", [1, 2, 30])
+def test_huge_bars_do_not_hide_small_ones(rng, order):
+    a, b, huge = diagram(rng, 20, 9), diagram(rng, 25, 9), [[0, 1e16], [3, 2e16]]
+    together = nt.wasserstein_distance(np.vstack([huge, a]), np.vstack([b, huge]), order)
+    assert together == pytest.approx(nt.wasserstein_distance(a, b, order), rel=1e-12)
+
+
+@pytest.mark.parametrize("bars", [[[1, 0]], [[0, np.nan]], [0, 1], [[0, 1, 2]]])
+def test_bad_diagrams(bars):
+    with pytest.raises(ValueError, match=r"of a|a must"):
+        nt.bottleneck_distance(bars, [])
+
+
+@pytest.mark.parametrize("metric", oracles.METRICS)
+@pytest.mark.parametrize(("n", "m", "n_features"), [(1, 5, 2), (900, 3000, 20), (3500, 3000, 3)])
+def test_hausdorff(rng, metric, n, m, n_features):
+    X, Y = rng.normal(size=(n, n_features)), rng.normal(size=(m, n_features))
+    D = oracles.distances(X, Y, metric)
+    assert nt.hausdorff_distance(X, Y, metric) == pytest.approx(max(D.min(0).max(), D.min(1).max()))
+
+
+def test_subsampling(rng):
+    X = rng.random((300, 2))
+    result = nt.subsampling_stability(X, [5, 50, 300], max_dim=1)
+    assert (np.diff(result.hausdorff.mean(axis=1)) < 0).all()
+    assert (result.bottleneck <= result.bottleneck_bound).all()
+    assert result.bottleneck[:2].all() and not result.bottleneck[2].any()
+    assert (result.expected_hausdorff <= result.hausdorff_bounds[:, 0]).all()
+    assert nt.plot.stability(result).get_legend()
+
+
+def test_the_expected_hausdorff_distance_holds_for_independent_distances(rng):
+    D = np.triu(rng.random((400, 400)), 1)
+    result = nt.subsampling_stability(D + D.T, [10, 40], metric="precomputed", n_repeats=40)
+    np.testing.assert_allclose(result.hausdorff.mean(axis=1), result.expected_hausdorff, rtol=0.08)
+
+
+def test_diagram_distances_in_the_quality(rng):
+    X, Z = rng.random((60, 4)), rng.random((60, 2))
+    scores = nt.embedding_quality(X, Z, diagram_points=100)
+    for dim, (a, b) in enumerate(
+        zip(nt.rips_persistence(X).diagrams, nt.rips_persistence(Z).diagrams, strict=True)
+    ):
+        assert scores[f"wasserstein_{dim}"] == pytest.approx(wasserstein_distance(a, b))
+    assert nt.embedding_quality(X, Z, diagram_points=20) == nt.embedding_quality(X, Z, diagram_points=20)
