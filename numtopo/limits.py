@@ -24,7 +24,8 @@ def memory_limit() -> float:
 def check_memory(needed: float, job: str, remedy: str) -> None:
     if needed > _NEGLIGIBLE_BYTES and needed > memory_limit():
         raise TooLargeError(
-            f"{job} needs about {needed / 1e9:,.1f} GB of memory, and there are {memory_limit() / 1e9:.1f} GB. {remedy}"
+            f"{job} needs about {needed / 1e9:,.1f} GB of memory, "
+            f"and there are {memory_limit() / 1e9:.1f} GB. {remedy}"
         )
 
 

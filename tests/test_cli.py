@@ -101,6 +101,19 @@ def test_bad_input_is_a_message(command, arguments, message):
     assert not Path("run").exists()
 
 
+def test_persistence(command):
+    Path("square.lower_distance_matrix").write_text("\n1,\n2,1,\n1,2,1,\n")
+    Path("square.txt").write_text("0 0 \n1 0 \n1 1 \n0 1 \n")
+    found = json.loads(command("persistence", "square.lower_distance_matrix", "--scale", 1.5, "--json")[1])
+    assert found["diagrams"] == [[[0, 1]] * 3 + [[0, None]], [[1, 2]]]
+    assert (found["pairs"][1], found["betti"]) == ([[2, 3, 0, 2]], [1, 1])
+    status, out, _ = command(
+        "persistence", "square.txt", "--max-dim", 2, "--threshold", 1.2, "--plot", "p.png"
+    )
+    assert (status, out.splitlines()[2].split()) == (0, ["H1", "1", "[1,", "inf)"])
+    assert Path("p.png").exists()
+
+
 def test_help_imports_nothing_slow():
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "numtopo", "--help"], capture_output=True

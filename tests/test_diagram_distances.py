@@ -26,6 +26,8 @@ def diagram(rng, n, decimals):
 def test_agrees_with_gudhi(n, m, decimals, order, ground):
     rng = np.random.default_rng([n, m])
     a, b = diagram(rng, n, decimals), diagram(rng, m, decimals)
+    if n % 3 == 0:
+        a[:, 0] = b[:, 0] = 0
     assert nt.bottleneck_distance(a, b) == pytest.approx(gudhi.bottleneck_distance(a, b), abs=1e-12)
     expected = wasserstein_distance(a, b, order=order, internal_p=ground)
     assert nt.wasserstein_distance(a, b, order, ground) == pytest.approx(expected, abs=1e-12)

@@ -29,3 +29,13 @@ def test_history_draws_every_curve():
     ax = plot.history(curves, Figure().subplots())
     assert [list(axes.lines[0].get_ydata()) for axes in ax.figure.axes] == list(curves.values())
     assert legend_of(ax) == list(curves)
+
+
+def test_the_complex_has_its_edges_and_triangles():
+    ax = plot.rips_complex([[0, 0], [1, 0], [0, 1], [2.4, 0]], 1.5, Figure().subplots())
+    assert [len(collection.get_paths()) for collection in ax.collections[1:]] == [4, 1]
+
+
+def test_missing_edges_of_pairs_are_not_drawn():
+    ax = plot.edges(np.eye(3), [[0, 1, -1, -1]], ax=Figure().subplots())
+    assert [segment.tolist() for segment in ax.collections[1].get_segments()] == [[[1, 0], [0, 1]]]

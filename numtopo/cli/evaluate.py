@@ -20,7 +20,9 @@ def run(arguments: Namespace) -> None:
     embedding = _read_embedding(Path(arguments.embedding), list(tables[0].carried))
     # A data set's split is the one with as many rows as the embedding.
     data = next((table for table in tables if table.features.shape[0] == len(embedding)), tables[-1])
-    scores = embedding_quality(data.features, embedding, arguments.metric)
+    scores = embedding_quality(
+        data.features, embedding, arguments.metric, diagram_points=arguments.diagram_points
+    )
     if arguments.json:
         print(to_json(scores, indent=2))
     else:

@@ -32,7 +32,21 @@ def build_parser() -> argparse.ArgumentParser:
     _add_data(evaluate)
     evaluate.add_argument("embedding", metavar="EMBEDDING", help="a file with a row for each row of DATA")
     evaluate.add_argument("--metric", choices=(*_POINT_METRICS, "precomputed"), default="euclidean")
+    evaluate.add_argument(
+        "--diagram-points", type=int, default=0, metavar="N", help="compare diagrams on N rows"
+    )
     _add_json(evaluate)
+
+    persistence = command("persistence", "Compute Vietoris-Rips persistence diagrams.")
+    _add_data(persistence)
+    add = persistence.add_argument
+    add("--max-dim", type=int, choices=(0, 1, 2), default=1, help="default: 1")
+    add("--threshold", type=float, default=float("inf"), metavar="T", help="leave out longer edges")
+    add("--metric", choices=(*_POINT_METRICS, "precomputed"), default="euclidean")
+    add("--lower-distance", action="store_true", help="DATA is a lower triangle in Ripser's format")
+    add("--scale", type=float, metavar="S", help="also give the Betti numbers at this scale")
+    add("--plot", metavar="FILE", help="draw the diagram, the barcode and the Betti curves")
+    _add_json(persistence)
 
     weights = command("neural-persistence", "Measure the neural persistence of checkpoints.")
     add = weights.add_argument
@@ -91,6 +105,7 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
     add("--seed", dest="random_state", type=int, default=0, metavar="N", help="default: 0")
     add("--n-components", type=int, metavar="N", help="the embedding's dimension (default: 2)")
     add("--metric", choices=_POINT_METRICS, help="the data's distance (default: euclidean)")
+    add("--max-dim", type=int, choices=(0, 1), help="1 keeps loops too (default: 0)")
     add("--hidden", type=widths, metavar="N,N", help="the widths of the encoder's hidden layers")
     add("--topology-weight", type=float, metavar="X", help="0 gives a plain autoencoder")
     add("--batch-size", type=int, metavar="N")

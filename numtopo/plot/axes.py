@@ -15,9 +15,9 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return plt.subplots(layout="constrained")[1]
 
 
-def offscreen(width: float, height: float) -> Axes:
+def offscreen(width: float, height: float, n_panels: int = 1) -> Any:
     """Axes on a figure that needs no display."""
-    return Figure((width, height), dpi=130, layout="constrained").subplots()
+    return Figure((width, height), dpi=130, layout="constrained").subplots(1, n_panels)
 
 
 def literal(text: object, limit: int = 40) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.kernels.cpu.bottleneck import covering_radius
+from numtopo.kernels.cpu.matchings import cheapest_matching, covering_radius, ordered_matching
 from numtopo.limits import check_memory
 
 
@@ -20,8 +20,7 @@ def bottleneck_distance(a: ArrayLike, b: ArrayLike) -> float:
     radius = float(moves.max(initial=0))
     # If each side's long bars can be matched, then both sides' can at once (Mendelsohn and Dulmage).
     for own, other in ((first, second), (second, first)):
-        longest_first = own[np.argsort(own[:, 0] - own[:, 1])]
-        radius = covering_radius(longest_first.T.copy(), other.T.copy(), radius)
+        radius = covering_radius(own.T.copy(), other.T.copy(), radius)
     return radius
 
 
@@ -42,7 +41,6 @@ def wasserstein_distance(a: ArrayLike, b: ArrayLike, order: float = 1, ground: f
 
 
 def _finite_wasserstein(a: np.ndarray, b: np.ndarray, order: float, ground: float) -> float:
-    from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
 
     check_memory(32 * len(a) * len(b), f"Matching {len(a):,} bars with {len(b):,}", "Drop the shortest bars.")
@@ -52,16 +50,17 @@ def _finite_wasserstein(a: np.ndarray, b: np.ndarray, order: float, ground: floa
         return distance
     unit = math.ldexp(0.5, math.frexp(distance)[1])  # A power of two, against overflow in the ground norm.
     costs = unit * cdist(a / unit, b / unit, "minkowski", p=ground)
+    match = ordered_matching if len({*a[:, 0], *b[:, 0]}) == 1 else cheapest_matching
     # The solver compares what matches save, and beside huge bars small savings round away. So costs are
     # capped above the best distance so far, which no optimal matching reaches, until that is tight.
     while (bound := distance) > 0:
         capped, capped_a, capped_b = (
             np.minimum(c / bound, 1 + 1 / order) ** order for c in (costs, alone_a, alone_b)
         )
-        savings = np.minimum(capped - capped_a[:, None] - capped_b, 0, out=capped)
-        rows, columns = linear_sum_assignment(savings)
-        useful = savings[rows, columns] < 0
-        rows, columns = rows[useful], columns[useful]
+        capped -= capped_a[:, None]
+        capped -= capped_b
+        held = match(capped)
+        rows, columns = np.flatnonzero(held >= 0), held[held >= 0]
         distance = _norm(
             np.concatenate([costs[rows, columns], np.delete(alone_a, rows), np.delete(alone_b, columns)]),
             order,
@@ -77,7 +76,7 @@ def _norm(values: np.ndarray, order: float) -> float:
 
 
 def _split(a: Any, b: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Both diagrams' finite bars, and the moves that match their infinite ones."""
+    """Both diagrams' finite bars from the longest down, and the moves that match their infinite ones."""
     diagrams, moves = (_as_diagram(a, "a"), _as_diagram(b, "b")), [np.empty(0)]
     for kind in ((False, True), (True, False), (True, True)):
         first, second = (
@@ -86,6 +85,7 @@ def _split(a: Any, b: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         )
         moves.append(abs(first - second) if len(first) == len(second) else np.array([math.inf]))
     first, second = (d[np.isfinite(d).all(axis=1) & (d[:, 0] < d[:, 1])] for d in diagrams)
+    first, second = (bars[np.lexsort((-bars[:, 1], bars[:, 0] - bars[:, 1]))] for bars in (first, second))
     return first, second, np.concatenate(moves)
 
 

@@ -62,7 +62,7 @@ class Filtration:
         return self._reached >= self._limit
 
     def extend(self) -> None:
-        """Add edges: at first those up to the last birth of a loop and some more, and then several times as many."""
+        """Add the edges to a little past the last birth of a loop or, later, several times as many."""
         first, stop = len(self.edges), self._limit if self.is_sparse else min(self._limit, self._next_stop())
         if self.is_sparse:
             edges, lengths = _edges_within(self._space, stop)

@@ -10,6 +10,7 @@ import numpy as np
 from numtopo.devices import in_place
 from numtopo.kernels import metrics
 from numtopo.kernels.cpu.distances import distances
+from numtopo.kernels.cpu.elementwise import is_distance_matrix
 from numtopo.kernels.cpu.tiles import STRIP_ROWS
 from numtopo.limits import check_memory
 from numtopo.validation import (
@@ -174,6 +175,8 @@ def _symmetric_matrix(matrix: np.ndarray, name: str) -> np.ndarray:
     """Check a distance matrix. Where rounding broke its symmetry, the upper triangle counts."""
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"A precomputed matrix must be square, and {name} has shape {matrix.shape}.")
+    if is_distance_matrix(read_only(matrix)):
+        return matrix
     tolerance = _ROUNDING * check_finite(matrix, name)
     if matrix.min() < 0:
         i, j = divmod(int(matrix.argmin()), len(matrix))
@@ -182,19 +185,12 @@ def _symmetric_matrix(matrix: np.ndarray, name: str) -> np.ndarray:
     if diagonal.max() > tolerance:
         i = int(diagonal.argmax())
         raise ValueError(f"The distance matrix has a non-zero diagonal at [{i}, {i}]: {diagonal[i]}.")
-    exact, side = not diagonal.any(), 256  # In squares, so that the transpose stays in the cache.
-    for top in range(0, len(matrix), side):
-        for left in range(top, len(matrix), side):
-            rows, columns = slice(top, top + side), slice(left, left + side)
-            gaps = abs(matrix[rows, columns] - matrix[columns, rows].T)
-            exact &= not (worst := gaps.max())
-            if worst > tolerance:
-                i, j = np.add(np.unravel_index(gaps.argmax(), gaps.shape), (top, left))
-                raise ValueError(
-                    f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]} "
-                    f"and [{j}, {i}] is {matrix[j, i]}."
-                )
-    if exact:
-        return matrix
     upper = np.triu(matrix, 1)
-    return upper + upper.T
+    upper += upper.T
+    gaps = abs(upper - matrix)
+    if gaps.max() > tolerance:
+        j, i = divmod(int(gaps.argmax()), len(matrix))
+        raise ValueError(
+            f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]} and [{j}, {i}] is {matrix[j, i]}."
+        )
+    return upper

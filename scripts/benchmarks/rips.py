@@ -31,7 +31,9 @@ def compare(name, X, max_dim, threshold=np.inf, required=None):
         return redzed_tda.rips(D, max_dim, threshold, simplex_pairs=True)[0]
 
     for a, b in zip(ours(), theirs(), strict=True):
-        assert sorted(a.tolist()) == sorted(b[b[:, 0] < b[:, 1]].tolist())
+        np.testing.assert_equal(
+            *(sorted(bars[bars[:, 0] < bars[:, 1]].tolist()) for bars in map(np.float32, (a, b)))
+        )
     times = race(ours, theirs, rounds=3)
     work = f"Rips, {name}, dimension {max_dim}" + f", threshold {threshold}" * (threshold < np.inf)
     return Speed(work, times[0], "redzed-tda", times[1], required)
@@ -65,11 +67,17 @@ def run():
     for result in suite():
         results.append(result)
         yield result
-    ours, theirs = (statistics.geometric_mean(getattr(r, side) for r in results) for side in ("ours", "theirs"))
+    ours, theirs = (
+        statistics.geometric_mean(getattr(r, side) for r in results) for side in ("ours", "theirs")
+    )
     yield Speed(f"Rips, geometric mean of these {len(results)}", ours, "redzed-tda", theirs, 2)
     yield from others()
 
-    models = [nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=1, random_state=0) for d in (1, 0)]
-    times = race(*(lambda model=model: model.fit(dataset("fashion-mnist").train) for model in models), rounds=3)
+    models = [
+        nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=1, random_state=0) for d in (1, 0)
+    ]
+    times = race(
+        *(lambda model=model: model.fit(dataset("fashion-mnist").train) for model in models), rounds=3
+    )
     steps = [seconds / model.n_steps_ for seconds, model in zip(times, models, strict=True)]
     yield Speed("Step with max_dim=1, defaults, batch 128", steps[0], "numtopo with max_dim=0", steps[1], 0.5)

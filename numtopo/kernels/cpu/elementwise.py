@@ -53,3 +53,17 @@ def tanh_backward(upstream: ndarray, output: ndarray, gradient: ndarray) -> None
         for j in range(output.shape[1]):
             g, y = upstream[i, j], output[i, j]
             gradient[i, j] = g - g * y * y
+
+
+@kernel
+def is_distance_matrix(matrix: ndarray) -> bool:
+    """Whether a square matrix is finite, symmetric, not negative, and zero on its diagonal."""
+    n, side, regular = len(matrix), 32, True
+    for top in range(0, n, side):
+        for left in range(top, n, side):
+            for i in range(np.uint64(top), np.uint64(min(n, top + side))):
+                for j in range(np.uint64(left), np.uint64(min(n, left + side))):
+                    regular &= (matrix[i, j] == matrix[j, i]) & (matrix[i, j] >= 0) & (matrix[i, j] < np.inf)
+    for i in range(n):
+        regular &= matrix[i, i] == 0
+    return regular

@@ -11,7 +11,7 @@ from numtopo.kernels.jit import kernel
 def grow_patch(
     edges: ndarray, starts: ndarray, incident: ndarray, seed: int, limit: int, owner: ndarray, member: ndarray
 ) -> tuple[ndarray, ndarray]:
-    """A patch's vertices and the edges among them. It owns ``seed``, and holds all that it owns with its neighbours.
+    """A patch's vertices and their edges. It owns ``seed``, and holds the neighbours of all that it owns.
 
     ``owner`` and ``member`` name each vertex's patch by its seed, and −1 stands for none yet. The patch
     stops growing at ``limit`` vertices, which must be no less than any vertex's degree.
