@@ -12,6 +12,7 @@ dependencies:
   - pandas>=2.2
   - psutil>=5.9
   - scipy>=1.13
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip
   - pip:

@@ -10,7 +10,7 @@ import argparse
 import importlib
 import sys
 
-GROUPS = ("training", "loss", "quality", "distances", "trees", "rips", "diagrams", "weights")
+GROUPS = ("training", "loss", "embedding", "quality", "distances", "trees", "rips", "diagrams", "weights")
 
 
 def main() -> int:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numtopo import nn
 from numtopo.kernels.cpu.products import matmul
 from numtopo.nn.layers import LearnedScale
-from numtopo.nn.losses import weighted_sum
+from numtopo.nn.losses import total
 from numtopo.nn.primitive import record
 
 BLOCKS = ["linear", "relu", "norm", "norm-relu", "relu-norm"]
@@ -79,7 +79,7 @@ def test_a_network_used_twice_sums_its_gradients(rng):
     def loss(parameters):
         once = network(parameters, x, rng)
         twice = network(parameters, once, rng)
-        return weighted_sum([0.3, 2], nn.mean_squared_error(twice, x), anp.sum(once**3))
+        return total(1.0, 0.3 * nn.mean_squared_error(twice, x), anp.sum(once**3))
 
     assert_gradient_is_right(parameters, loss)
 

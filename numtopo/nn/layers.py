@@ -8,6 +8,7 @@ import numpy as np
 from autograd.tracer import getval
 
 from numtopo.kernels.cpu.elementwise import tanh_backward
+from numtopo.nn.losses import with_gradient
 from numtopo.nn.network import Initial
 from numtopo.nn.parameters import Parameters
 from numtopo.nn.primitive import record
@@ -49,6 +50,35 @@ class Dropout:
             return x
         mask = np.divide(rng.random(x.shape, np.float32) >= self.rate, 1 - self.rate, dtype=x.dtype)
         return record(x, getval(x) * mask, lambda g: g * mask)
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """A variational bottleneck. Its input is means and then log variances, and its output a draw in training.
+
+    Outside training it gives the means. ``weight`` times its mean divergence from the standard normal
+    distribution joins the loss as ``prior``.
+    """
+
+    weight: float
+
+    def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
+        return Initial({}, {}, n_inputs // 2)
+
+    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
+        mean, log_variance = np.hsplit(getval(x), 2)
+        with np.errstate(over="ignore", invalid="ignore"):  # The loop reports divergence.
+            variance, share = np.exp(log_variance), self.weight / len(mean)
+            divergence = share * float((mean * mean + variance - 1 - log_variance).sum()) / 2
+            noise = (
+                np.zeros_like(mean)
+                if rng is None
+                else np.sqrt(variance) * rng.standard_normal(mean.shape, mean.dtype)
+            )
+        parameters.penalties["prior"] = with_gradient(
+            x, divergence, np.hstack([mean, (variance - 1) / 2]), share
+        )
+        return record(x, mean + noise, lambda g: np.hstack([g, g * noise / 2]))
 
 
 @dataclass(frozen=True)

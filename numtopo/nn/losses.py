@@ -1,7 +1,5 @@
 """Scalar losses as autograd primitives."""
 
-import operator
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,12 +39,9 @@ def cross_entropy(logits: Any, labels: np.ndarray) -> Any:
 
 
 @primitive
-def weighted_sum(weights: Sequence[float], *terms: float) -> float:
-    return float(sum(map(operator.mul, weights, terms)))
+def total(*terms: float) -> float:
+    """A sum as one node, where each ``+`` would be one."""
+    return float(sum(terms))
 
 
-def _weighted_sum_vjp(argnums: tuple[int, ...], _: float, args: Any, __: Any) -> Callable[..., Any]:
-    return lambda g: [g * args[0][argnum - 1] for argnum in argnums]
-
-
-defvjp_argnums(weighted_sum, _weighted_sum_vjp)
+defvjp_argnums(total, lambda argnums, *_: lambda g: [g] * len(argnums))

@@ -35,6 +35,7 @@ class Parameters:
     """Named arrays in the flat buffer ``values``, with a twin ``gradient``.
 
     ``statistics`` are arrays that layers update themselves, such as batch norm's running means.
+    ``penalties`` are loss terms that layers leave for the objective.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Parameters:
             self.slots[name] = Slot(name, *views)
             self.slots[name].value[...] = array
             start += size
+        self.penalties: dict[str, Any] = {}
         self._written: set[str] = set()
         self._root: Box | None = None
 

@@ -1,36 +1,63 @@
-"""The topological loss of Moor et al.: edges are chosen outside autograd, then matched in length."""
+"""Topological losses: edges are chosen outside autograd, and then their lengths are differentiated."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
-from numtopo.kernels.cpu.edge_loss import edge_loss, pair_both
+from numtopo.kernels.cpu.edge_loss import add_length_gradient, edge_loss, pair_both
+from numtopo.kernels.cpu.layout_terms import density_term, neighbour_term
+from numtopo.kernels.cpu.prim import prim
 from numtopo.nn.losses import with_gradient
 from numtopo.topology.filtration import Filtration
 from numtopo.topology.pairing import cascade_edges, pair_loops
 from numtopo.topology.space import PRECOMPUTED, Space, as_space
-from numtopo.validation import check_choice, check_same_rows
+from numtopo.validation import check_choice, check_same_rows, read_only
 
 
-class Match(NamedTuple):
-    loss: float
-    gradient: np.ndarray
-    shared_edges: float  # The share of the data's tree that is in the latent tree too.
+class Comparison:
+    """A batch's distances ``factor * data`` beside its codes.
 
+    Each method returns the value of a loss term, and adds ``weight`` times its gradient to ``gradient``.
+    """
 
-def match_topology(data: np.ndarray, factor: float, latent: Space, max_dim: int) -> Match:
-    """The loss between the distance matrix ``factor * data`` and the rows of ``latent``."""
-    n_edges, matrix = len(data) - 1, latent.matrix()
-    edges = np.empty((2 * n_edges, 2), np.int64)
-    n_shared = pair_both(data, matrix, edges)
-    if max_dim and np.isfinite(matrix.max()):
-        edges = np.concatenate([edges, _loop_edges(data, cascades=True), _loop_edges(matrix, cascades=False)])
-    gradient = np.zeros(latent.rows.shape, latent.dtype)
-    loss = edge_loss(latent.rows, edges, data, factor, gradient)
-    return Match(loss, gradient, n_shared / max(n_edges, 1))
+    def __init__(self, data: np.ndarray, factor: float, codes: Space) -> None:
+        self.data, self.factor, self.z, self.latent = data, factor, codes.rows, codes.matrix()
+        self.n_edges = len(data) - 1
+        self.trees = np.empty((2 * self.n_edges, 2), np.int64)  # The data's, and then the codes'.
+        self.shared_edges = pair_both(data, self.latent, self.trees) / max(self.n_edges, 1)
+        self.gradient = np.zeros(self.z.shape, codes.dtype)
+
+    def signature(self, weight: float, max_dim: int) -> float:
+        """The loss of Moor et al."""
+        edges = self.trees
+        if max_dim and np.isfinite(self.latent.max()):
+            edges = np.concatenate([edges, _loop_edges(self.data, True), _loop_edges(self.latent, False)])
+        return edge_loss(self.z, edges, self.data, self.factor, weight, self.gradient)
+
+    def rtd_lite(self, weight: float) -> float:
+        """RTD-Lite (Tulchinskii et al., 2025), times the batch size."""
+        lower = np.minimum(self.factor * self.data, self.latent)
+        joint, lengths = np.empty((self.n_edges, 2), np.int64), np.empty(self.n_edges, lower.dtype)
+        prim(read_only(lower), joint, lengths)
+        of_data, of_codes = self.trees[: self.n_edges], self.trees[self.n_edges :]
+        add_length_gradient(self.z, self.latent, of_codes, weight / 2, self.gradient)
+        add_length_gradient(
+            self.z, self.latent, joint[lengths == self.latent[*joint.T]], -weight, self.gradient
+        )
+        both = self.factor * self.data[*of_data.T].sum(dtype=float) + self.latent[*of_codes.T].sum(
+            dtype=float
+        )
+        return float(both / 2 - lengths.sum(dtype=float))
+
+    def neighbors(self, weight: float) -> float:
+        return neighbour_term(self.z, self.latent, self.trees[: self.n_edges], weight, self.gradient)
+
+    def density(self, weight: float) -> float:
+        diameter, widest = float(self.data.max()), int(self.latent.argmax())
+        return density_term(self.z, self.data, self.latent, diameter, widest, weight, self.gradient)
 
 
 def _loop_edges(matrix: np.ndarray, cascades: bool) -> np.ndarray:
@@ -41,22 +68,36 @@ def _loop_edges(matrix: np.ndarray, cascades: bool) -> np.ndarray:
     return filtration.edges.take(numbers, axis=0)
 
 
+def check_term(term: str, max_dim: int) -> None:
+    check_choice("max_dim", max_dim, (0, 1))
+    check_choice("term", term, ("signature", "rtd-lite"))
+    if term == "rtd-lite" and max_dim:
+        raise ValueError("RTD-Lite compares spanning trees only, so it takes max_dim=0.")
+
+
 def topological_loss_and_grad(
-    X: ArrayLike, Z: ArrayLike, max_dim: int = 0, metric: str = "euclidean"
+    X: ArrayLike, Z: ArrayLike, max_dim: int = 0, metric: str = "euclidean", term: str = "signature"
 ) -> tuple[float, np.ndarray]:
     """The value of ``topological_loss`` and its gradient in ``Z``, for use in any framework."""
-    check_choice("max_dim", max_dim, (0, 1))
-    data, latent = as_space(X, metric), as_space(Z, "euclidean", "Z")
-    check_same_rows(len(data.rows), len(latent.rows))
-    loss, gradient, _ = match_topology(data.matrix(), data.unit / latent.unit, latent, max_dim)
-    return loss * latent.unit * latent.unit, latent.in_true_units(gradient).reshape(np.shape(Z))
+    check_term(term, max_dim)
+    data, codes = as_space(X, metric), as_space(Z, "euclidean", "Z")
+    check_same_rows(len(data.rows), len(codes.rows))
+    batch, n = Comparison(data.matrix(), data.unit / codes.unit, codes), len(data.rows)
+    if term == "rtd-lite":
+        loss = batch.rtd_lite(1 / n) * codes.unit / n
+    else:
+        loss = batch.signature(codes.unit, max_dim) * codes.unit * codes.unit
+    return loss, batch.gradient.reshape(np.shape(Z))
 
 
-def topological_loss(X: ArrayLike, Z: Any, max_dim: int = 0, metric: str = "euclidean") -> Any:
+def topological_loss(
+    X: ArrayLike, Z: Any, max_dim: int = 0, metric: str = "euclidean", term: str = "signature"
+) -> Any:
     """The topological loss between data ``X`` and its codes ``Z``, for autograd to differentiate in ``Z``.
 
     It is half the squared difference between the two spaces' distances, summed over the edges of
     the data's minimum spanning tree and over those of the codes'. ``metric`` applies to ``X``.
     ``max_dim=1`` adds the birth and death edges of both spaces' loops, and the data's cascades.
+    ``term="rtd-lite"`` gives RTD-Lite in its place.
     """
-    return with_gradient(Z, *topological_loss_and_grad(X, getval(Z), max_dim, metric))
+    return with_gradient(Z, *topological_loss_and_grad(X, getval(Z), max_dim, metric, term))

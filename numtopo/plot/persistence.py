@@ -26,7 +26,8 @@ def diagram(result: "RipsPersistence", ax: Axes | None = None) -> Axes:
     ax.plot([0, top], [0, top], color="0.5", linewidth=0.8)
     ax.axhline(top, color="0.5", linewidth=0.8, linestyle=":")
     for dim, bars in enumerate(result.diagrams):
-        ax.scatter(*np.minimum(bars, top).T, s=12, color=f"C{dim}", alpha=0.7, linewidths=0, label=f"H{dim}")
+        births, deaths = np.minimum(bars, top).T
+        ax.scatter(births, deaths, 12, color=f"C{dim}", alpha=0.7, linewidths=0, label=f"H{dim}")
     ax.set(xlabel="birth", ylabel="death", aspect="equal")
     ax.legend(loc="lower right")
     return ax

@@ -9,12 +9,14 @@ import numpy as np
 from numtopo.nn import Network, Parameters
 from numtopo.nn.layers import LearnedScale
 from numtopo.topology.distances import pairwise_distances
-from numtopo.training.rows import Scaling, checked_blocks
-from numtopo.training.settings import WEIGHTS, Settings
+from numtopo.training.rows import checked_blocks, draw_rows
+from numtopo.training.scaling import Scaling
+from numtopo.training.settings import BASIS, WEIGHTS, Settings
 from numtopo.validation import float_type
 
 # The paper's loss divides the codes by a learned number.
 LATENT_SCALE = Network("latent", [LearnedScale()])
+_MAX_BASIS_ROWS, _BASIS_ENTRIES = 8192, 1 << 25
 
 
 @dataclass
@@ -27,30 +29,27 @@ class Autoencoder:
 
     @classmethod
     def untrained(cls, table: Any, columns: Sequence[str] | None, settings: Settings) -> "Autoencoder":
-        n_features, rng = table.shape[1], settings.generator(WEIGHTS)
-        encoder, decoder = (Network("encoder", settings.encoder), Network("decoder", settings.decoder))
-        first = encoder.initialize(n_features, rng)
+        width, rng = settings.subspace or table.shape[1], settings.generator(WEIGHTS)
+        encoder, decoder = Network("encoder", settings.encoder), Network("decoder", settings.decoder)
+        first = encoder.initialize(width, rng)
         if first.n_outputs != settings.n_components:
             raise ValueError(
                 f"The encoder gives {first.n_outputs} columns, and n_components is {settings.n_components}."
             )
         second = decoder.initialize(first.n_outputs, rng)
-        if second.n_outputs != n_features:
-            raise ValueError(f"The decoder gives {second.n_outputs} columns, and X has {n_features}.")
+        if second.n_outputs != width:
+            raise ValueError(f"The decoder gives {second.n_outputs} columns, and the encoder takes {width}.")
         trainable = first.trainable | second.trainable
         if settings.learns_latent_scale:
             trainable |= LATENT_SCALE.initialize(first.n_outputs, rng).trainable
         parameters = Parameters(trainable, first.statistics | second.statistics)
-        scaling = Scaling.fit(table, columns, settings.metric == "cosine")
-        if settings.recipe:
-            scaling = scaling._replace(centre=np.zeros(n_features), factor=np.ones(n_features))
-        return cls(encoder, decoder, parameters, scaling, first.n_outputs)
+        return cls(encoder, decoder, parameters, _fit_scaling(table, columns, settings), first.n_outputs)
 
-    def calibrate(self, rows: np.ndarray, distances: np.ndarray) -> None:
-        """Choose the unit in which the embedding fits the ``distances`` of ``rows`` best."""
-        latent = pairwise_distances(self.encoder(self.parameters, self.scaling.apply(rows))).astype(float)
-        if latent.any() and distances.any():
-            self.scaling = self.scaling._replace(unit=float((distances * latent).sum() / (latent**2).sum()))
+    def calibrate(self, codes: np.ndarray, distances: np.ndarray) -> None:
+        """Choose the unit in which some rows' ``codes`` fit their ``distances`` best."""
+        latent = pairwise_distances(codes).astype(float)
+        if (agreement := (distances * latent).sum()) > 0:
+            self.scaling.unit = float(agreement / (latent**2).sum())
 
     def state_dict(self) -> dict[str, np.ndarray]:
         return self.parameters.arrays()
@@ -58,7 +57,7 @@ class Autoencoder:
     def encode(self, table: Any, columns: Sequence[str] | None = None) -> np.ndarray:
         out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
         for top, block in checked_blocks(table, "X", columns):
-            codes = self.encoder(self.parameters, self.scaling.apply(block, top))
+            codes = self.encoder(self.parameters, self.scaling.project(self.scaling.scale(block, top)))
             out[top : top + len(block)] = codes * np.float64(self.scaling.unit)
         return _finite(out, "X")
 
@@ -68,6 +67,17 @@ class Autoencoder:
             scaled = self.decoder(self.parameters, np.float32(block / np.float64(self.scaling.unit)))
             out[top : top + len(block)] = self.scaling.undo(scaled)
         return _finite(out, "Z")
+
+
+def _fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) -> Scaling:
+    scaling = Scaling.fit(table, columns, settings.metric == "cosine", settings.standardize)
+    if settings.recipe and not settings.standardize:
+        scaling.centre[:], scaling.factor[:] = 0, 1
+    if settings.subspace:
+        rng = settings.generator(BASIS)
+        n_rows = min(_MAX_BASIS_ROWS, max(2 * settings.subspace, _BASIS_ENTRIES // table.shape[1]))
+        scaling.fit_basis(scaling.scale(draw_rows(table, n_rows, rng)[1]), settings.subspace, rng)
+    return scaling
 
 
 def _finite(out: np.ndarray, name: str) -> np.ndarray:

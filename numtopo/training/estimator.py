@@ -1,20 +1,27 @@
 """The topological autoencoder as an estimator."""
 
+import contextlib
+import numbers
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.nn import Layer
+from numtopo.topology.space import as_space
 from numtopo.training import model_file, recipes
 from numtopo.training.autoencoder import Autoencoder
+from numtopo.training.batches import Batches
+from numtopo.training.checkpoint import Checkpoint
 from numtopo.training.loop import Callback, Trainer
 from numtopo.training.progress import Progress
 from numtopo.training.protocol import Transformer
+from numtopo.training.rows import fingerprint
 from numtopo.training.settings import resolve
-from numtopo.validation import as_table, check_choice, column_names
+from numtopo.validation import as_table, check_choice, check_number, column_names
 
 
 class TopologicalAutoencoder(Transformer):
@@ -27,16 +34,28 @@ class TopologicalAutoencoder(Transformer):
     hidden
         The widths of the encoder's hidden layers. The decoder mirrors them.
     topology_weight
-        The weight λ of the topological loss. At 0 this is a plain autoencoder.
+        The weight λ of the topological loss. The other two weights follow it, so 0 is a plain autoencoder.
     batch_size, learning_rate
         The rows in a step, and Adam's peak rate.
     max_epochs
-        The number of passes over the data. By default the budget is a number of steps, whatever
-        the data's size, and is cut into 50 equal epochs.
+        The number of passes over the data. By default the budget is 3,000 to 9,000 steps, by
+        the number of rows, cut into 50 equal epochs.
     metric
         The data's distance: "euclidean", "cosine" or "manhattan".
     max_dim
-        The highest dimension of homology in the loss.
+        The highest dimension of homology in the loss: 0, or 1 to keep loops.
+    architecture, image_shape
+        "mlp", "linear", "variational" or "convolutional". The last needs ``image_shape`` if rows are flat.
+    standardize
+        Divide each column by its standard deviation. Distances are then in those units.
+    subspace
+        Train within this many principal components (128 for wider data), or on all columns if None.
+    objective
+        "paper" is the reconstruction error and the topological loss alone, on all columns.
+    term
+        The topological loss: "signature", that of Moor et al., or "rtd-lite".
+    neighbor_weight, density_weight
+        The weights of two more terms, which keep the tree's neighbours close and match densities.
     patience, validation_fraction
         With a patience, hold out that fraction of the rows, stop after that many epochs without a
         lower loss on them, and restore the best epoch.
@@ -57,10 +76,12 @@ class TopologicalAutoencoder(Transformer):
     Attributes
     ----------
     history_
-        For each epoch, the means of ``loss``, of its terms ``reconstruction`` and ``topology``, and
+        For each epoch, the means of ``loss``, of each of its terms before weighting, and
         of ``shared_edges``, the share of edges that a batch's two spanning trees have in common.
     n_steps_, seed_
         The number of steps taken, and the seed that reproduces them.
+    fingerprint_
+        After a fit with a checkpoint, the SHA-256 of its data.
     """
 
     def __init__(
@@ -74,6 +95,14 @@ class TopologicalAutoencoder(Transformer):
         max_epochs: int | None = None,
         metric: str = "euclidean",
         max_dim: int = 0,
+        architecture: str = "mlp",
+        image_shape: Sequence[int] | None = None,
+        standardize: bool = False,
+        subspace: int | str | None = "auto",
+        objective: str = "full",
+        term: str = "signature",
+        neighbor_weight: float | str = "auto",
+        density_weight: float | str = "auto",
         patience: int | None = None,
         validation_fraction: float = 0.15,
         encoder: Layer | Sequence[Layer] | None = None,
@@ -92,6 +121,14 @@ class TopologicalAutoencoder(Transformer):
         self.max_epochs = max_epochs
         self.metric = metric
         self.max_dim = max_dim
+        self.architecture = architecture
+        self.image_shape = image_shape
+        self.standardize = standardize
+        self.subspace = subspace
+        self.objective = objective
+        self.term = term
+        self.neighbor_weight = neighbor_weight
+        self.density_weight = density_weight
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.encoder = encoder
@@ -120,17 +157,54 @@ class TopologicalAutoencoder(Transformer):
             recipe=name,
         ).set_params(**changes)
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Train on the rows of ``X``. ``y`` is ignored."""
-        table, columns = as_table(X), column_names(X)
-        settings = resolve(self.get_params(), *table.shape)
-        if callable(self.callbacks) or not all(map(callable, self.callbacks)):
-            raise ValueError("callbacks must be a list of functions.")
-        trainer = Trainer(Autoencoder.untrained(table, columns, settings), table, settings)
-        with Progress(settings.n_steps, self.verbose) as progress:
-            trainer.run(self.callbacks, progress)
-        steps = trainer.optimizer.n_steps
-        return self._adopt(model_file.Fit(trainer.model, columns, trainer.history, steps, settings.seed))
+    def fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        *,
+        distances: ArrayLike | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_seconds: float = 30,
+        resume: bool = False,
+    ) -> Self:
+        """Train on the rows of ``X``, which may be sparse or memory-mapped. ``y`` is ignored.
+
+        ``distances`` is a matrix of the rows' distances, such as geodesic ones, in place of ``metric``.
+        The file ``checkpoint`` gets the training state at intervals, on Ctrl-C or SIGTERM, and at the
+        end. With ``resume``, training goes on from it, if it exists, to the uninterrupted run's result.
+        """
+        table, columns, arguments = as_table(X), column_names(X), self.get_params()
+        given = None if distances is None else as_space(distances, "precomputed", "distances").rows
+        if given is not None and len(given) != table.shape[0]:
+            raise ValueError(f"X has {table.shape[0]} rows, and distances has {len(given)}.")
+        if resume and checkpoint is None:
+            raise ValueError("resume needs the path of a checkpoint.")
+        store = checkpoint and Checkpoint(
+            Path(checkpoint), check_number("checkpoint_seconds", checkpoint_seconds), resume
+        )
+        if store and store.stored and not isinstance(self.random_state, numbers.Integral):
+            arguments["random_state"] = store.stored["arguments"]["random_state"]
+        settings = resolve(arguments, getattr(X, "shape", None) or np.asarray(X).shape)
+        model = Autoencoder.untrained(table, columns, settings)
+        trainer = Trainer(model, Batches(table, given, model.scaling, settings), settings, self.callbacks)
+        digest = fingerprint(table, *([] if given is None else [given])) if store else None
+        if store and digest:
+            job = model_file.plain_arguments(arguments, settings.seed)
+            store.attach(
+                trainer,
+                job | {"n_callbacks": len(self.callbacks), "has_extra_loss": bool(self.extra_loss)},
+                digest,
+            )
+        with (
+            Progress(trainer.optimizer.n_steps, settings.n_steps, self.verbose) as progress,
+            store.watching() if store else contextlib.nullcontext(),
+        ):
+            trainer.run(progress, store.after_step if store else lambda: None)
+        trainer.finish()
+        self.fingerprint_ = digest
+        return self._adopt(
+            model_file.Fit(model, columns, trainer.history, trainer.optimizer.n_steps, settings.seed)
+        )
 
     def _adopt(self, fit: model_file.Fit) -> Self:
         self.model_, self.history_ = fit.model, fit.history
@@ -143,8 +217,8 @@ class TopologicalAutoencoder(Transformer):
         table, columns = self._matching_table(X)
         return self._as_output(self.model_.encode(table, columns), self.get_feature_names_out(), X)
 
-    def fit_transform(self, X: ArrayLike, y: object = None) -> Any:
-        return self.fit(X).transform(X)
+    def fit_transform(self, X: ArrayLike, y: object = None, **options: Any) -> Any:
+        return self.fit(X, **options).transform(X)
 
     def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
         """Decode points of the embedding to rows of data."""

@@ -1,22 +1,19 @@
 """The training loop and its state."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from numtopo.nn import Adam
-from numtopo.topology.distances import pairwise_distances
 from numtopo.training.autoencoder import Autoencoder
+from numtopo.training.batches import Batches
 from numtopo.training.objective import Objective
 from numtopo.training.progress import Progress
-from numtopo.training.settings import NOISE, SAMPLE, SHUFFLE, SPLIT, Settings
-from numtopo.validation import as_floats
+from numtopo.training.settings import NOISE, Settings
 
-_SAMPLE_ROWS = 512
 _BLOW_UP = 1e4  # An epoch whose loss is this many times the untrained model's has diverged.
 
 
@@ -24,7 +21,8 @@ _BLOW_UP = 1e4  # An epoch whose loss is this many times the untrained model's h
 class Epoch:
     """What a callback gets after each epoch. It ends training by returning True.
 
-    ``record`` holds the epoch's entries of the history, and a callback may add its own.
+    ``record`` holds the epoch's entries of the history, and a callback may add its own. A callback's
+    attribute ``state``, if it has one, is kept in checkpoints as JSON.
     """
 
     number: int
@@ -36,79 +34,78 @@ class Epoch:
 Callback = Callable[[Epoch], bool | None]
 
 
+class DivergenceError(ValueError):
+    """Training cannot go on with these settings."""
+
+
 class Trainer:
-    def __init__(self, model: Autoencoder, table: Any, settings: Settings) -> None:
-        self.model, self.table, self.settings = model, table, settings
-        n_rows = table.shape[0]
-        chosen = settings.generator(SAMPLE).choice(n_rows, min(n_rows, _SAMPLE_ROWS), replace=False)
-        self.sample = as_floats(table[chosen])
-        self.objective = Objective(model, settings, self.sample)
+    def __init__(
+        self, model: Autoencoder, batches: Batches, settings: Settings, callbacks: Sequence[Callback]
+    ) -> None:
+        self.model, self.batches, self.settings, self.callbacks = model, batches, settings, callbacks
+        self.objective = Objective(model, settings, batches)
         self.optimizer = Adam(model.parameters, settings.weight_decay)
         self.noise = settings.generator(NOISE)
         self.history: dict[str, list[float]] = {}
-        self.first_loss = math.nan
-        self.best: dict[str, np.ndarray] = {}
-        self.validation_rows = np.empty(0, np.int64)
-        if settings.n_validation:
-            rng = settings.generator(SPLIT)
-            self.validation_rows = rng.choice(table.shape[0], settings.n_validation, replace=False)
+        self.sums: dict[str, float] = {}  # Of this epoch's terms so far.
+        self.first_loss, self.is_done = 0.0, False
+        self.best = {name: a.copy() for name, a in model.state_dict().items()} if settings.patience else {}
 
-    def run(self, callbacks: Sequence[Callback], progress: Progress) -> None:
-        batches = self._batches()
-        for number in range(1, self.settings.n_epochs + 1):
-            record = self._train_epoch(batches, progress)
-            if self.settings.patience:
-                record["validation_loss"] = self._validation_loss()
-            epoch = Epoch(number, self.optimizer.n_steps, record, self.model)
-            stops = [callback(epoch) for callback in callbacks]
-            for name, value in record.items():
-                self.history.setdefault(name, []).append(float(value))
-            progress.show(record)
-            if self._out_of_patience() or any(stops):
-                break
-        for name, array in self.best.items():
-            self.model.parameters.arrays()[name][...] = array
-        self._check_result(self.sample)
-        if not self.settings.recipe:
-            self.model.calibrate(
-                self.sample, pairwise_distances(self.sample.astype(float), metric=self.settings.metric)
-            )
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Live views of the arrays of the training state. ``state`` is the rest of it."""
+        moments = {"adam.mean": self.optimizer.mean, "adam.square": self.optimizer.square}
+        return self.model.state_dict() | moments | {f"best.{name}": a for name, a in self.best.items()}
 
-    def _batches(self) -> Iterator[np.ndarray]:
-        """Whole batches without end, from a new shuffle of the training rows in each pass."""
-        size = self.settings.batch_size
-        n_batches = (self.table.shape[0] - len(self.validation_rows)) // size
-        training_rows = np.delete(np.arange(self.table.shape[0]), self.validation_rows)
-        rng = self.settings.generator(SHUFFLE)
-        while True:
-            rng.shuffle(training_rows)
-            for batch in training_rows[: n_batches * size].reshape(n_batches, size):
-                yield as_floats(self.table[batch])
+    @property
+    def state(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("history", "sums", "first_loss", "is_done")} | {
+            "step": self.optimizer.n_steps,
+            "noise": self.noise.bit_generator.state,
+            "callbacks": [getattr(callback, "state", None) for callback in self.callbacks],
+        }
 
-    def _train_epoch(self, batches: Iterator[np.ndarray], progress: Progress) -> dict[str, float]:
-        settings, optimizer = self.settings, self.optimizer
-        sums: dict[str, float] = defaultdict(float)
-        for _ in range(settings.epoch_steps):
-            loss = self.model.parameters.differentiate(self.objective, next(batches), self.noise)
+    @state.setter
+    def state(self, state: dict[str, Any]) -> None:
+        self.history, self.sums = state["history"], state["sums"]
+        self.first_loss, self.is_done = state["first_loss"], state["is_done"]
+        self.optimizer.n_steps, self.noise.bit_generator.state = state["step"], state["noise"]
+        for callback, own in zip(self.callbacks, state["callbacks"], strict=True):
+            if own is not None:
+                callback.state = own  # type: ignore[attr-defined]
+
+    def run(self, progress: Progress, after_step: Callable[[], None]) -> None:
+        settings, optimizer, parameters = self.settings, self.optimizer, self.model.parameters
+        batches = self.batches.training(optimizer.n_steps)
+        while not self.is_done:
+            loss = parameters.differentiate(self.objective, next(batches), self.noise)
             if not math.isfinite(loss):
                 raise self._divergence("the loss is not finite")
             if not optimizer.n_steps:
                 self.first_loss = loss
             optimizer.step(settings.rate_at(optimizer.n_steps))
             for name, value in self.objective.terms.items():
-                sums[name] += value
+                self.sums[name] = self.sums.get(name, 0.0) + value
             progress.advance()
-        record = {name: total / settings.epoch_steps for name, total in sums.items()}
+            if optimizer.n_steps % settings.epoch_steps == 0:
+                progress.show(self._end_epoch())
+            after_step()
+
+    def _end_epoch(self) -> dict[str, float]:
+        settings, step = self.settings, self.optimizer.n_steps
+        record, self.sums = {name: total / settings.epoch_steps for name, total in self.sums.items()}, {}
         if record["loss"] > _BLOW_UP * max(self.first_loss, 1):
             raise self._divergence(f"the loss rose from {self.first_loss:.3g} to {record['loss']:.3g}")
+        if settings.patience:
+            losses = [
+                self.objective(self.model.parameters, batch, None) for batch in self.batches.validation()
+            ]
+            record["validation_loss"] = float(np.mean(losses))
+        epoch = Epoch(step // settings.epoch_steps, step, record, self.model)
+        stops = [callback(epoch) for callback in self.callbacks]
+        for name, value in record.items():
+            self.history.setdefault(name, []).append(float(value))
+        self.is_done = self._out_of_patience() or any(stops) or step == settings.n_steps
         return record
-
-    def _validation_loss(self) -> float:
-        rows = self.validation_rows
-        size = min(self.settings.batch_size, len(rows))
-        batches = rows[: len(rows) // size * size].reshape(-1, size)
-        parameters = self.model.parameters
-        return float(np.mean([self.objective(parameters, as_floats(self.table[b]), None) for b in batches]))
 
     def _out_of_patience(self) -> bool:
         """Keep the best epoch's arrays, and say whether it lies too far back."""
@@ -117,18 +114,24 @@ class Trainer:
         losses = np.nan_to_num(self.history["validation_loss"], nan=np.inf)
         since_best = len(losses) - 1 - int(losses.argmin())
         if since_best == 0:
-            self.best = {name: a.copy() for name, a in self.model.parameters.arrays().items()}
+            for name, array in self.model.state_dict().items():
+                self.best[name][...] = array
         return since_best >= self.settings.patience
 
-    def _check_result(self, rows: np.ndarray) -> None:
-        x = self.model.scaling.apply(rows)
+    def finish(self) -> None:
+        """Go back to the best epoch, check the result, and give it the data's units."""
+        for name, array in self.best.items():
+            self.model.state_dict()[name][...] = array
+        x = self.batches.sample.x
         codes = self.model.encoder(self.model.parameters, x)
         if not np.isfinite(self.model.parameters.values).all() or not np.isfinite(codes).all():
             raise self._divergence("the weights are not finite")
         if (codes == codes[0]).all() and (x != x[0]).any(axis=1).mean() >= 0.5:
             raise self._divergence("all rows collapsed to one point")
+        if not self.settings.recipe:
+            self.model.calibrate(codes, self.batches.true_distances)
 
-    def _divergence(self, symptom: str) -> ValueError:
+    def _divergence(self, symptom: str) -> DivergenceError:
         settings, step = self.settings, self.optimizer.n_steps
         if step == 0:
             cause = "The data's values are too large for a recipe, or a layer or loss of yours fails."
@@ -136,4 +139,4 @@ class Trainer:
             cause = f"The learning rate is probably too high: lower it from {settings.learning_rate:g}."
             if settings.extra_loss:
                 cause += " If that does not help, check the gradient of extra_loss."
-        return ValueError(f"Training diverged at step {step}: {symptom}. {cause}")
+        return DivergenceError(f"Training diverged at step {step}: {symptom}. {cause}")

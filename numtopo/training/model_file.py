@@ -9,12 +9,23 @@ import numpy as np
 
 from numtopo import nn
 from numtopo.io.archive import read_archive, write_archive
+from numtopo.training.architectures import as_layers
 from numtopo.training.autoencoder import Autoencoder
-from numtopo.training.rows import Scaling
-from numtopo.training.settings import as_layers
+from numtopo.training.scaling import Scaling
 
 KIND, FORMAT_VERSION = "model", 1
-_STORABLE_LAYERS = {layer.__name__: layer for layer in (nn.Dense, nn.Dropout, nn.Tanh)}
+_STORABLE_LAYERS = {
+    layer.__name__: layer
+    for layer in (
+        nn.Convolution,
+        nn.Dense,
+        nn.Dropout,
+        nn.Gaussian,
+        nn.Tanh,
+        nn.Transpose,
+        nn.TransposedConvolution,
+    )
+}
 _NETWORKS = ("encoder", "decoder")
 
 
@@ -29,8 +40,8 @@ class Fit(NamedTuple):
 
 
 def plain_arguments(arguments: dict[str, Any], seed: int) -> dict[str, Any]:
-    """The estimator's arguments without those that hold code, and with the seed that was used."""
-    code = (*_NETWORKS, "extra_loss", "callbacks")
+    """The estimator's arguments that decide the result and hold no code, and with the seed that was used."""
+    code = (*_NETWORKS, "extra_loss", "callbacks", "verbose")
     return {name: value for name, value in arguments.items() if name not in code} | {"random_state": seed}
 
 
@@ -47,7 +58,7 @@ def save(path: str | os.PathLike[str], arguments: dict[str, Any], fit: Fit) -> N
         "history": fit.history,
         "n_steps": fit.n_steps,
     }
-    arrays = model.parameters.arrays() | {"centre": model.scaling.centre, "factor": model.scaling.factor}
+    arrays = model.state_dict() | model.scaling.arrays()
     write_archive(path, KIND, FORMAT_VERSION, description, arrays)
 
 
@@ -58,7 +69,11 @@ def load(path: str | os.PathLike[str], code: dict[str, Any]) -> tuple[dict[str, 
         layers = {name: _rebuild(name, description[name], code) for name in _NETWORKS}
         encoder, decoder = (nn.Network(name, layers[name]) for name in _NETWORKS)
         scaling = Scaling(
-            arrays.pop("centre"), arrays.pop("factor"), description["unit"], description["spherical"]
+            arrays.pop("centre"),
+            arrays.pop("factor"),
+            arrays.pop("basis", None),
+            description["unit"],
+            description["spherical"],
         )
         n_components = _check_shapes(path, encoder, decoder, scaling, arrays)
         statistics = {name: arrays.pop(name) for name in description["statistics"]}
@@ -96,10 +111,13 @@ def _check_shapes(
 ) -> int:
     """Kernels check no bounds, so the arrays must fit the layers. Returns the codes' width."""
     rng, n_features = np.random.default_rng(0), len(scaling.centre)
-    first = encoder.initialize(n_features, rng)
+    width = n_features if scaling.basis is None else scaling.basis.shape[-1]
+    first = encoder.initialize(width, rng)
     second = decoder.initialize(first.n_outputs, rng)
     expected = first.trainable | first.statistics | second.trainable | second.statistics
     wrong = [name for name, array in expected.items() if arrays[name].shape != np.shape(array)]
-    if wrong or not scaling.centre.shape == scaling.factor.shape == (second.n_outputs,):
-        raise ValueError(f"The arrays in {path} do not fit its layers: {', '.join(wrong) or 'centre'}.")
+    shapes = {"centre": (n_features,), "factor": (n_features,), "basis": (n_features, width)}
+    wrong += [name for name, array in scaling.arrays().items() if array.shape != shapes[name]]
+    if wrong or second.n_outputs != width:
+        raise ValueError(f"The arrays in {path} do not fit its layers: {', '.join(wrong) or 'decoder'}.")
     return first.n_outputs

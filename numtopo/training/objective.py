@@ -7,61 +7,64 @@ import numpy as np
 from autograd.tracer import getval
 
 from numtopo.nn import Parameters, mean_squared_error
-from numtopo.nn.losses import weighted_sum, with_gradient
-from numtopo.nn.topological import match_topology
+from numtopo.nn.losses import total, with_gradient
+from numtopo.nn.topological import Comparison
 from numtopo.topology.space import POINT_METRICS, Space
 from numtopo.training.autoencoder import LATENT_SCALE, Autoencoder
+from numtopo.training.batches import Batch, Batches
 from numtopo.training.settings import Settings
 from numtopo.validation import read_only
 
-_FLOAT32 = np.dtype(np.float32)
-
 
 class Objective:
-    """``objective(parameters, rows, rng)`` is the loss, and leaves its parts in ``terms``."""
+    """``objective(parameters, batch, rng)`` is the loss, and leaves its parts in ``terms``."""
 
-    def __init__(self, model: Autoencoder, settings: Settings, sample: np.ndarray) -> None:
-        self.model, self.settings = model, settings
+    def __init__(self, model: Autoencoder, settings: Settings, batches: Batches) -> None:
+        self.model, self.settings, self.radius = model, settings, batches.radius
+        self.neighbor_weight, self.density_weight = settings.layout_weights(
+            batches.sample.x, batches.sample.lost
+        )
+        images = settings.recipe and settings.recipe.images
+        self.has_diameter = bool(images) and settings.metric == "euclidean" and batches.given is None
         self.terms: dict[str, float] = {}
-        # Codes learn best at a size near 1, so the data's distances are measured in its radius.
-        x = model.scaling.apply(sample)
-        self.radius = math.sqrt(x.shape[1])
-        if settings.metric != "euclidean":
-            self.radius = math.sqrt(np.square(self._distances(x), dtype=float).mean() / 2) or 1
 
-    def _distances(self, x: np.ndarray) -> np.ndarray:
-        return Space(read_only(x), POINT_METRICS[self.settings.metric], _FLOAT32).matrix()
-
-    def __call__(self, parameters: Parameters, rows: np.ndarray, rng: np.random.Generator | None) -> Any:
-        model, settings = self.model, self.settings
-        x = model.scaling.apply(rows)
-        z = model.encoder(parameters, x, rng)
-        reconstruction = model.decoder(parameters, z, rng)
-        topology, shared_edges = self._topology(parameters, x, z)
-        terms = {"reconstruction": mean_squared_error(reconstruction, x), "topology": topology}
-        weights = [1.0, settings.topology_weight]
-        if settings.extra_loss is not None:
-            terms["extra"] = settings.extra_loss(x, z, reconstruction)
-            weights.append(1.0)
-            if np.shape(getval(terms["extra"])) != ():
+    def __call__(self, parameters: Parameters, batch: Batch, rng: np.random.Generator | None) -> Any:
+        parameters.penalties = parts = {}
+        z = self.model.encoder(parameters, batch.x, rng)
+        reconstruction = self.model.decoder(parameters, z, rng)
+        if self.settings.extra_loss is not None:
+            parts["extra"] = self.settings.extra_loss(batch.x, z, reconstruction)
+            if np.shape(getval(parts["extra"])) != ():
                 raise ValueError("extra_loss must return a scalar.")
-        loss = weighted_sum(weights, *terms.values())
-        self.terms = {name: float(getval(term)) for name, term in terms.items()}
-        self.terms["loss"], self.terms["shared_edges"] = getval(loss), shared_edges
+        error = mean_squared_error(reconstruction, batch.x)
+        self.terms = terms = {"loss": 0.0, "reconstruction": getval(error) + batch.lost}
+        loss = total(batch.lost, error, self._structure(parameters, batch, z), *parts.values())
+        terms["loss"] = getval(loss)
+        for name, part in parts.items():
+            terms[name] = float(getval(part))
+        parameters.penalties = {}
         return loss
 
-    def _topology(self, parameters: Parameters, x: np.ndarray, z: Any) -> tuple[Any, float]:
-        """The topological loss over the batch size, in the scale of the codes."""
-        settings, data = self.settings, self._distances(x)
-        if settings.recipe is None:
-            weight, factor = 1 / len(x), 1 / self.radius
-        else:
-            weight = 2 / len(x)
+    def _structure(self, parameters: Parameters, batch: Batch, z: Any) -> Any:
+        """The weighted terms that compare the codes' distances with the data's, as one primitive."""
+        settings, terms, size = self.settings, self.terms, len(batch.x)
+        share, divisor = 1 / size, self.radius
+        if settings.recipe:
+            share, divisor = 2 / size, 2 * math.sqrt(batch.x.shape[1])
+            divisor = divisor if self.has_diameter else float(batch.distances.max()) or 1
             z = LATENT_SCALE(parameters, z) if settings.learns_latent_scale else z
-            bounded = settings.recipe.images and settings.metric == "euclidean"
-            factor = 1 / (2 * math.sqrt(x.shape[1]) if bounded else float(data.max()) or 1)
-        codes = read_only(np.ascontiguousarray(getval(z), _FLOAT32))
-        match = match_topology(
-            data, factor, Space(codes, POINT_METRICS["euclidean"], _FLOAT32), settings.max_dim
+        codes = read_only(np.ascontiguousarray(getval(z), batch.x.dtype))
+        both = Comparison(batch.distances, 1 / divisor, Space(codes, POINT_METRICS["euclidean"], codes.dtype))
+        weight = share * settings.topology_weight
+        topology = (
+            both.rtd_lite(weight) if settings.term == "rtd-lite" else both.signature(weight, settings.max_dim)
         )
-        return with_gradient(z, weight * match.loss, match.gradient, weight), match.shared_edges
+        terms["topology"], value = share * topology, weight * topology
+        if self.neighbor_weight:
+            terms["neighbors"] = both.neighbors(self.neighbor_weight)
+            value += self.neighbor_weight * terms["neighbors"]
+        if self.density_weight:
+            terms["density"] = both.density(self.density_weight)
+            value += self.density_weight * terms["density"]
+        terms["shared_edges"] = both.shared_edges
+        return with_gradient(z, value, both.gradient)

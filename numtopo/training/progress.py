@@ -7,13 +7,13 @@ _LOG_LINES = 10
 
 
 class Progress:
-    def __init__(self, n_steps: int, verbose: bool) -> None:
-        self.n_steps, self.verbose, self.step, self.n_lines = n_steps, verbose, 0, 0
+    def __init__(self, first_step: int, n_steps: int, verbose: bool) -> None:
+        self.n_steps, self.verbose, self.step, self.n_lines = n_steps, verbose, first_step, 0
         self.bar: Any = None
         if verbose and (sys.stderr.isatty() or "ipykernel" in sys.modules):
             from tqdm import tqdm
 
-            self.bar = tqdm(total=n_steps, desc="Training", unit="step")
+            self.bar = tqdm(initial=first_step, total=n_steps, desc="Training", unit="step")
 
     def advance(self) -> None:
         self.step += 1

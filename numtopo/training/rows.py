@@ -1,13 +1,12 @@
-"""The data as training sees it: read a block at a time, centred and scaled."""
+"""Reading a table of any size a block at a time."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.cpu.elementwise import add_moments, standardize
-from numtopo.topology.space import directions
-from numtopo.validation import as_floats, check_finite, read_only
+from numtopo.validation import as_floats, check_finite
 
 _BLOCK_ENTRIES = 1 << 20
 _MAX_BLOCK_ROWS = 1536
@@ -27,41 +26,17 @@ def checked_blocks(
         yield top, block
 
 
-class Scaling(NamedTuple):
-    """The network sees ``(x - centre) * factor``, and its codes times ``unit`` are the embedding.
+def draw_rows(table: Any, limit: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers and the values of at most ``limit`` rows, drawn at random and kept in their order."""
+    chosen = np.sort(rng.choice(table.shape[0], min(table.shape[0], limit), replace=False))
+    return chosen, as_floats(table[chosen])
 
-    With ``spherical``, for the cosine metric, x is first scaled to length 1.
-    """
 
-    centre: np.ndarray
-    factor: np.ndarray
-    unit: float = 1.0
-    spherical: bool = False
-
-    @classmethod
-    def fit(cls, table: Any, columns: Sequence[str] | None, spherical: bool) -> "Scaling":
-        """Centre the data and divide it by one number, which keeps the ratios of its distances."""
-        origin, sums = np.empty(0), np.zeros((2, table.shape[1]))
-        for top, block in checked_blocks(table, "X", columns):
-            rows = directions(block, "X", top) if spherical else block
-            if top == 0:  # Sums about a row of the data keep their digits.
-                origin = rows[0].astype(np.float64)
-            add_moments(read_only(rows), origin, sums)
-        shift, squares = sums / table.shape[0]
-        if not np.isfinite(squares).all():
-            raise ValueError("The values of X are too large to square in float64. Rescale them.")
-        variance = np.maximum(squares - shift * shift, 0).mean()
-        if variance <= 1e-28 * spherical:
-            raise ValueError(
-                f"All rows of X are {'parallel' if spherical else 'equal'}: there is nothing to embed."
-            )
-        return cls(origin + shift, np.full_like(origin, variance**-0.5), 1.0, spherical)
-
-    def apply(self, rows: np.ndarray, first_row: int = 0) -> np.ndarray:
-        out = np.empty(rows.shape, np.float32)
-        rows = directions(rows, "X", first_row) if self.spherical else rows
-        standardize(read_only(rows), self.centre, self.factor, out)
-        return out
-
-    def undo(self, scaled: np.ndarray) -> np.ndarray:
-        return scaled / self.factor + self.centre
+def fingerprint(*tables: Any) -> str:
+    """The SHA-256 of the tables' shapes and values."""
+    digest = hashlib.sha256()
+    for table in tables:
+        digest.update(str(tuple(table.shape)).encode())
+        for _, block in checked_blocks(table):
+            digest.update(block.data)
+    return digest.hexdigest()

@@ -6,14 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from numtopo.nn import Layer, Tanh, mlp
+from numtopo.nn import Layer
+from numtopo.nn.topological import check_term
 from numtopo.topology.space import POINT_METRICS
 from numtopo.training import recipes
+from numtopo.training.architectures import ARCHITECTURES, as_layers, as_sizes, standard_layers
 from numtopo.validation import check_choice, check_integer, check_number
 
-_STEPS, _EPOCHS, _BATCH_SIZE, _LEARNING_RATE, _TOPOLOGY_WEIGHT = 4000, 50, 128, 3e-3, 2.0
-_WARM_UP = 0.05
+_EPOCHS, _BATCH_SIZE, _LEARNING_RATE, _WARM_UP = 50, 128, 6e-3, 0.05
+_HIDDEN, _SUBSPACE = (128, 128, 64), 128
+_TOPOLOGY_WEIGHT = 0.35
+_NEIGHBOR_RATIO, _DENSITY_RATIO = 0.45, 1.6  # To the topology's weight.
+
+# Purposes of `Settings.generator`.
+WEIGHTS, SPLIT, SHUFFLE, NOISE, SAMPLE, BASIS = range(6)
 
 
 @dataclass(frozen=True)
@@ -21,14 +29,18 @@ class Settings:
     n_components: int
     encoder: Sequence[Layer]
     decoder: Sequence[Layer]
+    standardize: bool
+    subspace: int | None
     metric: str
     max_dim: int
+    term: str
     topology_weight: float
+    neighbor_weight: float | None  # None until the data is seen.
+    density_weight: float | None
     extra_loss: Callable[..., Any] | None
     recipe: recipes.Recipe | None
     batch_size: int
     learning_rate: float
-    weight_decay: float
     n_epochs: int
     epoch_steps: int
     n_validation: int
@@ -38,6 +50,10 @@ class Settings:
     @property
     def n_steps(self) -> int:
         return self.n_epochs * self.epoch_steps
+
+    @property
+    def weight_decay(self) -> float:
+        return recipes.WEIGHT_DECAY if self.recipe else 0.0
 
     @property
     def learns_latent_scale(self) -> bool:
@@ -51,67 +67,106 @@ class Settings:
         progress = (step + 0.5) / self.n_steps
         return self.learning_rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
+    def layout_weights(self, sample: np.ndarray, lost: float) -> tuple[float, float]:
+        """The weights of the neighbour term and the density term.
+
+        They trade lengths for neighbours, so they fade out for data that fits the embedding's dimension.
+        """
+        if self.neighbor_weight is not None and self.density_weight is not None:
+            return self.neighbor_weight, self.density_weight
+        with threadpool_limits(1):
+            variances = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) ** 2
+        left_out = 1 - variances[: self.n_components].sum() / ((variances.sum() + lost * sample.size) or 1)
+        weight = self.topology_weight * round(min(1, 2 * float(left_out)), 2)
+        return (
+            _NEIGHBOR_RATIO * weight if self.neighbor_weight is None else self.neighbor_weight,
+            _DENSITY_RATIO * weight if self.density_weight is None else self.density_weight,
+        )
+
     def generator(self, *purpose: int) -> np.random.Generator:
         """An independent stream of random numbers for each purpose."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=purpose))
 
 
-# Purposes of `Settings.generator`.
-WEIGHTS, SPLIT, SHUFFLE, NOISE, SAMPLE = range(5)
-
-
-def resolve(arguments: dict[str, Any], n_rows: int, n_features: int) -> Settings:
+def resolve(arguments: dict[str, Any], shape: Sequence[int]) -> Settings:
     """Turn the estimator's arguments into the settings for data of the given shape."""
+    n_rows, n_features = shape[0], math.prod(shape[1:])
     if n_rows < 2:
         raise ValueError("Training takes at least 2 rows, and X has 1 sample.")
-    check_choice("metric", arguments["metric"], POINT_METRICS)
-    check_choice("max_dim", arguments["max_dim"], (0, 1))
-    recipe = None
-    if arguments["recipe"] is not None:
-        check_choice("recipe", arguments["recipe"], recipes.RECIPES)
-        recipe = recipes.RECIPES[arguments["recipe"]]
+    _check_choices(arguments)
+    recipe, architecture = recipes.RECIPES.get(arguments["recipe"]), arguments["architecture"]
+    plain = recipe is not None or arguments["objective"] == "paper"
 
     def chosen(name: str, default: Any) -> Any:
         value = arguments[name]
         return getattr(recipe, name, default) if isinstance(value, str) and value == "auto" else value
 
+    def layout_weight(name: str) -> float | None:
+        value = chosen(name, 0 if plain or arguments["max_dim"] else None)
+        return None if value is None else check_number(name, value)
+
     patience, n_validation = _early_stopping(arguments, n_rows)
     n_training = n_rows - n_validation
     batch_size = min(check_integer("batch_size", chosen("batch_size", _BATCH_SIZE), 2), n_training)
     if arguments["max_epochs"] is None:
-        n_epochs, epoch_steps = _EPOCHS, _STEPS // _EPOCHS
+        n_epochs, epoch_steps = _EPOCHS, round(min(max(40 * math.sqrt(n_rows), 3000), 9000) / _EPOCHS)
     else:
-        n_epochs = check_integer("max_epochs", arguments["max_epochs"], 1)
-        epoch_steps = n_training // batch_size
+        n_epochs, epoch_steps = (
+            check_integer("max_epochs", arguments["max_epochs"], 1),
+            n_training // batch_size,
+        )
 
+    encoder, decoder = (as_layers(name, arguments[name]) for name in ("encoder", "decoder"))
+    needs_columns = encoder or decoder or arguments["extra_loss"] or architecture == "convolutional"
+    subspace = chosen("subspace", None if plain or needs_columns else _SUBSPACE)
+    if subspace is not None and check_integer("subspace", subspace, 1) >= n_features:
+        subspace = None
+    if subspace and (recipe or architecture == "convolutional"):
+        raise ValueError("A subspace goes with neither a recipe nor a convolutional architecture.")
+    row_shape = (
+        shape[1:] if arguments["image_shape"] is None else as_sizes("image_shape", arguments["image_shape"])
+    )
+    if math.prod(row_shape) != n_features:
+        raise ValueError(f"image_shape is {row_shape}, and X has {n_features} columns.")
     n_components = check_integer("n_components", arguments["n_components"], 1)
-    hidden = chosen("hidden", (256, 64) if n_features > 128 else (128, 64))
-    if isinstance(hidden, str) or not np.iterable(hidden):
-        raise ValueError(f"hidden must be a sequence of layer widths or 'auto', not {hidden!r}.")
-    hidden = [check_integer("A hidden width", width, 1) for width in hidden]
-    block = recipe.block if recipe else "relu"
-    output = [Tanh()] if recipe and recipe.images else []
-    if arguments["extra_loss"] is not None and not callable(arguments["extra_loss"]):
-        raise ValueError("extra_loss must be a function of (x, z, reconstruction).")
+    hidden = as_sizes("hidden", chosen("hidden", _HIDDEN))
+    standard = standard_layers(architecture, hidden, n_components, subspace or n_features, row_shape, recipe)
     return Settings(
         n_components=n_components,
-        encoder=as_layers("encoder", arguments["encoder"]) or mlp(hidden, n_components, block),
-        decoder=as_layers("decoder", arguments["decoder"])
-        or [*mlp(hidden[::-1], n_features, block), *output],
-        metric=arguments["metric"],
-        max_dim=arguments["max_dim"],
+        encoder=encoder or standard[0],
+        decoder=decoder or standard[1],
+        subspace=subspace,
         topology_weight=check_number("topology_weight", chosen("topology_weight", _TOPOLOGY_WEIGHT)),
-        extra_loss=arguments["extra_loss"],
+        neighbor_weight=layout_weight("neighbor_weight"),
+        density_weight=layout_weight("density_weight"),
         recipe=recipe,
         batch_size=batch_size,
         learning_rate=check_number("learning_rate", chosen("learning_rate", _LEARNING_RATE), positive=True),
-        weight_decay=recipes.WEIGHT_DECAY if recipe else 0.0,
         n_epochs=n_epochs,
         epoch_steps=epoch_steps,
         n_validation=n_validation,
         patience=patience,
         seed=_seed(arguments["random_state"]),
+        **{name: arguments[name] for name in ("standardize", "metric", "max_dim", "term", "extra_loss")},
     )
+
+
+def _check_choices(arguments: dict[str, Any]) -> None:
+    check_term(arguments["term"], arguments["max_dim"])
+    check_choice("metric", arguments["metric"], POINT_METRICS)
+    check_choice("architecture", arguments["architecture"], ARCHITECTURES)
+    check_choice("objective", arguments["objective"], ("full", "paper"))
+    check_choice("standardize", arguments["standardize"], (False, True))
+    if arguments["recipe"] is not None:
+        check_choice("recipe", arguments["recipe"], recipes.RECIPES)
+    if arguments["standardize"] and arguments["metric"] == "cosine":
+        raise ValueError(
+            "standardize would change the rows' angles, so it does not go with the cosine metric."
+        )
+    if arguments["extra_loss"] is not None and not callable(arguments["extra_loss"]):
+        raise ValueError("extra_loss must be a function of (x, z, reconstruction).")
+    if callable(arguments["callbacks"]) or not all(map(callable, arguments["callbacks"])):
+        raise ValueError("callbacks must be a list of functions.")
 
 
 def _early_stopping(arguments: dict[str, Any], n_rows: int) -> tuple[int | None, int]:
@@ -126,13 +181,6 @@ def _early_stopping(arguments: dict[str, Any], n_rows: int) -> tuple[int | None,
             "Lower validation_fraction or pass patience=None."
         )
     return check_integer("patience", arguments["patience"], 1), n_validation
-
-
-def as_layers(name: str, given: Any) -> list[Layer]:
-    layers = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-    if not all(hasattr(layer, "initialize") for layer in layers):
-        raise ValueError(f"{name} must be a layer from numtopo.nn, such as Custom, or a list of them.")
-    return layers
 
 
 def _seed(random_state: Any) -> int:

@@ -17,7 +17,7 @@ Patterns = str | Sequence[str]
 
 # The last part of the name of a tensor that is shaped like a weight and is none.
 _NO_WEIGHT = re.compile(
-    r"(.*_)?(bias|biases|mask|token|tokens|cached|freqs?|affine)|bias_.*|running(_.*)?|exp_avg.*|momentum_buffer|pe"
+    r"(.*_)?(bias|biases|mask|token|tokens|cached|freqs?|affine|basis)|bias_.*|running(_.*)?|exp_avg.*|momentum_buffer|pe"
 )
 _WEIGHT = re.compile(r"(.*_)?(weights?|kernel|w\d*)(_.*)?", re.I)
 _NORM = re.compile(r"norm|(^|[._/])(ln|bn|gn)[\d._/]|gamma|beta|scale", re.I)

@@ -48,6 +48,15 @@ class NeuralPersistenceMonitor:
         self.layer_history: dict[str, list[float]] = {}
         self.best, self._n_stalled = -math.inf, 0
 
+    @property
+    def state(self) -> list[Any]:
+        """What a checkpoint keeps."""
+        return [self.history, self.layer_history, self.best, self._n_stalled]
+
+    @state.setter
+    def state(self, state: list[Any]) -> None:
+        self.history, self.layer_history, self.best, self._n_stalled = state
+
     def update(self, weights: Any) -> bool:
         """Check ``weights``, in any form that ``neural_persistence`` takes. True means: stop."""
         layers = Layers(weights, self.include, self.exclude)

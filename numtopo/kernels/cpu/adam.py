@@ -45,4 +45,4 @@ def adam_update(
     correction = (1 - BETA2 ** float(step)) ** 0.5
     rate *= correction / (1 - BETA1 ** float(step))
     arguments = (values, gradient, mean, square, rate, EPSILON * correction, decay)
-    parallel_for(_update_chunk, -(-len(values) // _CHUNK), arguments, True)
+    parallel_for(_update_chunk, -(-len(values) // _CHUNK), arguments, len(values) > 4 * _CHUNK)

@@ -38,9 +38,9 @@ def distance_strip(x: ndarray, y: ndarray, out: ndarray, metric: int) -> None:
     for left in range(0, len(y), len(zero)):
         columns = flipped(window(y, left, 0, len(zero), y.shape[1]), True)
         if metric == MANHATTAN:
-            _magnitudes_strip(x, columns, sums, False)
+            _magnitudes_strip(x, columns, sums, False, zero)
         else:
-            _squares_strip(x, columns, sums, False)
+            _squares_strip(x, columns, sums, False, zero)
         for i in range(len(x)):
             total = load(zero, sums, (i, 0))
             store(sqrt(total) if metric == EUCLIDEAN else total, out, (i, left), len(y) - left)

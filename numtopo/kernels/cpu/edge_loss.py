@@ -22,7 +22,7 @@ def _pairing_task(space: int, data: ndarray, latent: ndarray, edges: ndarray) ->
 def pair_both(data: ndarray, latent: ndarray, edges: ndarray) -> int:
     """Fill ``edges`` with the trees of two distance matrices, and count the edges they share."""
     n = len(data)
-    parallel_for(_pairing_task, 2, (flipped(data, False), flipped(latent, False), edges), n > 48)
+    parallel_for(_pairing_task, 2, (flipped(data, False), flipped(latent, False), edges), n > 200)
     parent, n_shared = tree_parents(edges, n), 0
     for k in range(n - 1, 2 * n - 2):
         u, v = edges[k, 0], edges[k, 1]
@@ -31,10 +31,12 @@ def pair_both(data: ndarray, latent: ndarray, edges: ndarray) -> int:
 
 
 @kernel
-def edge_loss(z: ndarray, edges: ndarray, data: ndarray, factor: float, gradient: ndarray) -> float:
+def edge_loss(
+    z: ndarray, edges: ndarray, data: ndarray, factor: float, weight: float, gradient: ndarray
+) -> float:
     """Half the squared error of the edges' lengths in ``z`` against ``factor * data``.
 
-    Its gradient in ``z`` is added to ``gradient``. An edge of length zero adds none.
+    ``weight`` times its gradient in ``z`` is added to ``gradient``. An edge of length zero adds none.
     """
     loss = 0.0
     for k in range(len(edges)):
@@ -47,9 +49,22 @@ def edge_loss(z: ndarray, edges: ndarray, data: ndarray, factor: float, gradient
         error = length - factor * data[u, v]
         loss += 0.5 * error * error
         if length > 0:
-            pull = error / length
+            pull = weight * error / length
             for c in range(z.shape[1]):
                 step = pull * (np.float64(z[u, c]) - z[v, c])
                 gradient[u, c] += step
                 gradient[v, c] -= step
     return loss
+
+
+@kernel
+def add_length_gradient(
+    z: ndarray, latent: ndarray, edges: ndarray, weight: float, gradient: ndarray
+) -> None:
+    """Add the gradient in ``z`` of ``weight`` times the edges' total length."""
+    for k in range(len(edges)):
+        u, v = edges[k, 0], edges[k, 1]
+        for c in range(z.shape[1] if latent[u, v] > 0 else 0):
+            step = weight * (z[u, c] - z[v, c]) / latent[u, v]
+            gradient[u, c] += step
+            gradient[v, c] -= step

@@ -67,3 +67,18 @@ def is_distance_matrix(matrix: ndarray) -> bool:
     for i in range(n):
         regular &= matrix[i, i] == 0
     return regular
+
+
+@kernel
+def add_residuals(distances: ndarray, residuals: ndarray, root: bool) -> ndarray:
+    """Distances within a subspace, with each row's squared residual taken as orthogonal to the others'.
+
+    ``root`` says that they are Euclidean, and not squared.
+    """
+    out = np.empty(distances.shape, distances.dtype)
+    for i in range(len(out)):
+        for j in range(len(out)):
+            within, outside = distances[i, j], residuals[i] + residuals[j]
+            total = np.sqrt(within * within + outside) if root else within + outside
+            out[i, j] = total if within > 0 else within
+    return out

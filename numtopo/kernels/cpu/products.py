@@ -9,9 +9,9 @@ from typing import Any
 from numpy import ndarray
 
 from numtopo.kernels.cpu.memory import flipped, window
-from numtopo.kernels.cpu.simd import fma, greater, lesser, wide
+from numtopo.kernels.cpu.simd import fma, greater, half_wide, lesser, wide
 from numtopo.kernels.cpu.threads import parallel_for
-from numtopo.kernels.cpu.tiles import STRIP_ROWS, THREADED_TERMS, add, strip_function
+from numtopo.kernels.cpu.tiles import STRIP_ROWS, THREADED_TERMS, TILE_ROWS, add, strip_function
 from numtopo.kernels.jit import helper, kernel
 
 # Flags of the products.
@@ -21,12 +21,16 @@ TRANSPOSE_A, TRANSPOSE_B, ACCUMULATE = 1, 2, 4
 def _task_function(combine: Any, merge: Any) -> Any:
     strip = strip_function(combine, merge)
 
-    def task(index: int, a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
+    def task(index: int, a: ndarray, b: ndarray, out: ndarray, height: int, accumulate: bool) -> None:
         width = len(wide(out, 0))
         n_across = -(-out.shape[1] // width)
-        top, left = index // n_across * STRIP_ROWS, index % n_across * width
-        rows, columns = window(a, top, 0, STRIP_ROWS, len(b)), window(b, 0, left, len(b), width)
-        strip(rows, columns, window(out, top, left, STRIP_ROWS, width), accumulate)
+        top, left = index // n_across * height, index % n_across * width
+        rows, columns = window(a, top, 0, height, len(b)), window(b, 0, left, len(b), width)
+        block = window(out, top, left, height, width)
+        if 2 * block.shape[1] <= width:
+            strip(rows, columns, block, accumulate, half_wide(out, 0))
+        else:
+            strip(rows, columns, block, accumulate, wide(out, 0))
 
     task.__qualname__ += combine.__name__
     return helper(task)
@@ -35,8 +39,11 @@ def _task_function(combine: Any, merge: Any) -> Any:
 @helper(forceinline=True)
 def _plan(a: ndarray, b: ndarray, out: ndarray, flags: int) -> tuple[int, Any, bool]:
     left, right = flipped(a, flags & TRANSPOSE_A), flipped(b, flags & TRANSPOSE_B)
-    n_tasks = -(-len(out) // STRIP_ROWS) * -(-out.shape[1] // len(wide(out, 0)))
-    arguments = (left, right, flipped(out, False), flags & ACCUMULATE != 0)
+    n_across = -(-out.shape[1] // len(wide(out, 0)))
+    n_down = max(-(-len(out) // STRIP_ROWS), 2 if n_across == 1 and len(right) > 1000 else 1)
+    height = -(-len(out) // (n_down * TILE_ROWS)) * TILE_ROWS
+    n_tasks = -(-len(out) // max(1, height)) * n_across
+    arguments = (left, right, flipped(out, False), height, flags & ACCUMULATE != 0)
     return n_tasks, arguments, out.size * len(right) > THREADED_TERMS
 
 

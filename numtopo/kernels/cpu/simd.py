@@ -68,6 +68,7 @@ def _constructor(count_lanes: Callable[[int], int]) -> Any:
 # narrow(array, value) and wide(array, value): `value` in every lane, in the array's dtype.
 narrow = _constructor(lambda itemsize: REGISTER_BYTES // itemsize)
 wide = _constructor(lambda itemsize: WIDE_BYTES // itemsize)
+half_wide = _constructor(lambda itemsize: WIDE_BYTES // 2 // itemsize)
 sixteen = _constructor(lambda _: 16)  # For vectors of several types that share their masks.
 
 

@@ -214,7 +214,7 @@ def _run(function: int, arguments: int, n_tasks: int, threaded: bool) -> None:
 def parallel_for(typing_context: Any, task: Any, n_tasks: Any, arguments: Any, threaded: Any) -> Any:
     """In a kernel, call ``task(i, *arguments)`` for each i below ``n_tasks``, in any order.
 
-    ``threaded`` says whether the work is worth sharing: about 10 microseconds or more.
+    ``threaded`` says whether the work is worth sharing: about 30 microseconds or more.
     """
     task_args = (types.int64, *(types.unliteral(argument) for argument in arguments))
     run_args = (types.int64, types.int64, types.int64, types.boolean)

@@ -11,14 +11,14 @@ from typing import Any
 from numpy import ndarray
 
 from numtopo.kernels.cpu.memory import flipped, item, prefetch, stack_vectors, transpose_square, window
-from numtopo.kernels.cpu.simd import WIDE_BYTES, load, narrow, store, wide
+from numtopo.kernels.cpu.simd import WIDE_BYTES, load, narrow, store
 from numtopo.kernels.jit import helper
 from numtopo.kernels.metrics import RUN
 
 DEPTH = RUN  # Rows of a packed panel, which then fits the L1 cache.
 TILE_ROWS = 6
 STRIP_ROWS = 192  # Enough rows to repay the packing, few enough for the L2 cache.
-THREADED_TERMS = 500_000  # About 5 microseconds of work.
+THREADED_TERMS = 4_000_000  # With fewer, moving the data between cores costs more than sharing saves.
 
 
 @helper
@@ -37,10 +37,9 @@ def transpose(source: ndarray, target: ndarray) -> None:
 
 
 @helper
-def _pack(b: ndarray, panel: ndarray) -> None:
+def _pack(b: ndarray, panel: ndarray, zero: Any) -> None:
     """Copy ``b`` to whole, aligned vectors, padded with zeros."""
     depth, width = b.shape
-    zero = wide(panel, 0)
     if b.strides[1] == b.itemsize:
         for k in range(depth):
             store(load(zero, b, (k, 0), width), panel, (k, 0))
@@ -65,7 +64,7 @@ def _prefetch_share(b: ndarray, start: int, i: int, n_rows: int) -> None:
 
 
 def strip_function(combine: Callable[..., Any], merge: Callable[..., Any]) -> Any:
-    """Make ``strip(a, b, out, accumulate)`` for windows, ``b`` and ``out`` at most one vector wide.
+    """Make ``strip(a, b, out, accumulate, zero)`` for windows, ``b`` and ``out`` no wider than ``zero``.
 
     ``combine(total, scalar, vector)`` adds a term to a total that starts at zero, and ``merge``
     joins two totals. Either the rows or the columns of ``b`` must be contiguous.
@@ -77,14 +76,13 @@ def strip_function(combine: Callable[..., Any], merge: Callable[..., Any]) -> An
                 total = merge(total, load(total, out, (i, 0), out.shape[1]))
             store(total, out, (i, 0), out.shape[1])
 
-    def strip(a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
+    def strip(a: ndarray, b: ndarray, out: ndarray, accumulate: bool, zero: Any) -> None:
         n_rows, n_terms = a.shape
-        zero = wide(a, 0)
         panel = stack_vectors(zero, DEPTH)
         last = n_rows - 1
         for start in range(0, n_terms, DEPTH):
             depth = min(DEPTH, n_terms - start)
-            _pack(window(b, start, 0, depth, len(zero)), panel)
+            _pack(window(b, start, 0, depth, len(zero)), panel, zero)
             for i in range(0, n_rows, TILE_ROWS):
                 # Rows past the end repeat the last one and are not stored.
                 i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
