@@ -26,7 +26,8 @@ class Comparison:
     def __init__(self, data: np.ndarray, factor: float, codes: Space) -> None:
         self.data, self.factor, self.z, self.latent = data, factor, codes.rows, codes.matrix()
         self.n_edges = len(data) - 1
-        self.trees = np.empty((2 * self.n_edges, 2), np.int64)  # The data's, and then the codes'.
+        self.trees = np.empty((2 * self.n_edges, 2), np.int64)
+        self.of_data, self.of_codes = self.trees[: self.n_edges], self.trees[self.n_edges :]
         self.shared_edges = pair_both(data, self.latent, self.trees) / max(self.n_edges, 1)
         self.gradient = np.zeros(self.z.shape, codes.dtype)
 
@@ -34,7 +35,12 @@ class Comparison:
         """The loss of Moor et al."""
         edges = self.trees
         if max_dim and np.isfinite(self.latent.max()):
-            edges = np.concatenate([edges, _loop_edges(self.data, True), _loop_edges(self.latent, False)])
+            edges = np.concatenate(
+                [
+                    edges,
+                    *map(_loop_edges, (self.data, self.latent), (self.of_data, self.of_codes), (True, False)),
+                ]
+            )
         return edge_loss(self.z, edges, self.data, self.factor, weight, self.gradient)
 
     def rtd_lite(self, weight: float) -> float:
@@ -42,27 +48,26 @@ class Comparison:
         lower = np.minimum(self.factor * self.data, self.latent)
         joint, lengths = np.empty((self.n_edges, 2), np.int64), np.empty(self.n_edges, lower.dtype)
         prim(read_only(lower), joint, lengths)
-        of_data, of_codes = self.trees[: self.n_edges], self.trees[self.n_edges :]
-        add_length_gradient(self.z, self.latent, of_codes, weight / 2, self.gradient)
+        add_length_gradient(self.z, self.latent, self.of_codes, weight / 2, self.gradient)
         add_length_gradient(
             self.z, self.latent, joint[lengths == self.latent[*joint.T]], -weight, self.gradient
         )
-        both = self.factor * self.data[*of_data.T].sum(dtype=float) + self.latent[*of_codes.T].sum(
+        both = self.factor * self.data[*self.of_data.T].sum(dtype=float) + self.latent[*self.of_codes.T].sum(
             dtype=float
         )
         return float(both / 2 - lengths.sum(dtype=float))
 
     def neighbors(self, weight: float) -> float:
-        return neighbour_term(self.z, self.latent, self.trees[: self.n_edges], weight, self.gradient)
+        return neighbour_term(self.z, self.latent, self.of_data, weight, self.gradient)
 
     def density(self, weight: float) -> float:
         diameter, widest = float(self.data.max()), int(self.latent.argmax())
         return density_term(self.z, self.data, self.latent, diameter, widest, weight, self.gradient)
 
 
-def _loop_edges(matrix: np.ndarray, cascades: bool) -> np.ndarray:
+def _loop_edges(matrix: np.ndarray, tree: np.ndarray, cascades: bool) -> np.ndarray:
     """Each birth and death edge once, alone or with the rest of the cascades."""
-    filtration = Filtration(Space(matrix, PRECOMPUTED, matrix.dtype), math.inf, stop_after_loops=True)
+    filtration = Filtration(Space(matrix, PRECOMPUTED, matrix.dtype), math.inf, True, tree)
     loops = pair_loops(filtration)
     numbers = cascade_edges(filtration, loops) if cascades else np.union1d(loops.births, loops.deaths)
     return filtration.edges.take(numbers, axis=0)

@@ -16,13 +16,19 @@ from numtopo.topology.space import Space, coprime
 _MATRIX_UP_TO = 2048  # More points than this are held as a matrix only if many of its entries are edges.
 _BYTES_PER_EDGE, _MAX_EDGES = 64, 2**31 - 2
 _GROWTH = 2.5
+_SMALL = 256  # Up to this many points, calls cost more than edges.
 _REMEDY = "Lower the threshold or the number of points."
 
 
 class Filtration:
-    """Edges are numbered in their order. ``extend`` adds the next ones, until all within the limit are there."""
+    """Edges are numbered in their order. ``extend`` adds the next ones, until all within the limit are there.
 
-    def __init__(self, space: Space, threshold: float, stop_after_loops: bool) -> None:
+    ``forest`` is the spanning forest, unless the caller has the ``tree`` from ``prim`` already.
+    """
+
+    def __init__(
+        self, space: Space, threshold: float, stop_after_loops: bool, tree: np.ndarray | None = None
+    ) -> None:
         self.n = n = len(space.rows)
         self.edges, self.lengths = np.empty((0, 2), np.int32), np.empty(0, space.dtype)
         self.apex = np.empty(0, np.int32)
@@ -47,11 +53,12 @@ class Filtration:
             self._space = space
             return
         self._matrix, self._table = space.matrix(), np.zeros(n * n, np.uint32)
-        prim(self._matrix, self.forest.edges, self.forest.lengths)
-        self.forest.size = n - 1
-        # From the enclosing radius on, the complex is a cone.
-        self._limit = min(self._limit, float(self._matrix.max(axis=1).min()))
-        self._first_stop = last_birth(self._matrix, self.forest.edges) if stop_after_loops else math.inf
+        if tree is None:
+            prim(self._matrix, tree := self.forest.edges, self.forest.lengths)
+            self.forest.size = n - 1
+        self._first_stop = last_birth(self._matrix, tree) if stop_after_loops else math.inf
+        if n > _SMALL or not stop_after_loops:  # From the enclosing radius on, the complex is a cone.
+            self._limit = min(self._limit, float(self._matrix.max(axis=1).min()))
 
     @property
     def complex(self) -> Complex:
@@ -81,7 +88,7 @@ class Filtration:
         if self._first_stop == math.inf:
             return math.inf
         if not len(self.edges):
-            self._sample = np.sort(self._matrix.reshape(-1)[:: coprime(self._matrix.size // 2000, self.n)])
+            self._sample = np.sort(self._matrix.reshape(-1)[:: coprime(self.n // 4, self.n)])
         passed = self._sample.searchsorted(
             self._sample.dtype.type(max(self._reached, self._first_stop)), "right"
         )

@@ -51,16 +51,16 @@ def _study(
     while first < len(edges):
         stop = min(len(edges), first + per_call)
         # Each task first replays the edges before its own, so cheap work gets few tasks.
-        n_tasks = min(get_threads() * (4 if cycles else 1), 1 + (stop - first) // 256)
-        cuts, counts = first + np.arange(n_tasks + 1) * (stop - first) // n_tasks, np.empty(n_tasks, np.int64)
+        n_tasks = min(get_threads() * (4 if cycles else 1), 1 + (stop - first) // (256 if cycles else 4096))
+        cuts = np.array([first + task * (stop - first) // n_tasks for task in range(n_tasks + 1)])
+        counts = np.empty(n_tasks, np.int64)
         room = max(room, (8 if cycles else 1) * (stop - first) // n_tasks)
         found = np.empty((n_tasks, room, 3), np.int32)
         study_lunes(n, edges, cuts, wanted, cycles, apex, found, counts)
-        if counts.max() > room:
-            room = 2 * counts.max()
+        sizes = counts.tolist()
+        if max(sizes) > room:
+            room = 2 * max(sizes)
         else:
-            parts.append(
-                np.concatenate([part[:count] for part, count in zip(found, counts.tolist(), strict=True)])
-            )
+            parts.append(np.concatenate([found[task, :size] for task, size in enumerate(sizes)]))
             first = stop
     return np.concatenate(parts)

@@ -27,7 +27,7 @@ class Pairing(NamedTuple):
     @property
     def deaths(self) -> np.ndarray:
         """The numbers of the death edges, or −1."""
-        return np.append(self.records[:, 0], -1)[self.killers]
+        return np.concatenate([self.records[:, 0], [-1]])[self.killers]
 
 
 def pair_loops(filtration: Filtration) -> Pairing:
@@ -38,7 +38,7 @@ def pair_loops(filtration: Filtration) -> Pairing:
         filtration.extend()
         records = np.concatenate([records, critical_records(filtration, first, len(filtration.edges), False)])
         if not first:  # All births are among the first edges.
-            births = _outside_forest(filtration, np.flatnonzero(filtration.apex < 0))
+            births = _outside_forest(filtration, (filtration.apex < 0).nonzero()[0])
         killers = _pair(filtration, 1, births * filtration.n, records, _NO_INCIDENCE)
         if filtration.is_whole or killers.min(initial=0) >= 0:
             return Pairing(births, killers, records)
@@ -84,7 +84,7 @@ def _pair(
         cells = Cells(
             dim, nodes, slots, pool, state, incidence[0], incidence[1], np.empty((2, filtration.n), np.int64)
         )
-        killers = np.full(len(keys), -1)
+        killers = np.zeros(len(keys), np.int64) - 1
         pair_classes(cells, filtration.complex, keys, records, stack, killers)
         if not state[FULL]:
             return killers
@@ -97,4 +97,4 @@ def cascade_edges(filtration: Filtration, loops: Pairing) -> np.ndarray:
     met = np.zeros(loops.deaths.max(initial=0) + 1, bool)
     check_memory(len(met) * len(by_death) / 8, "Tracing the loops' cascades", "Use a smaller batch.")
     mark_cascades(filtration.complex, loops.births[by_death], loops.records[loops.killers[by_death]], met)
-    return np.flatnonzero(met)
+    return met.nonzero()[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from numtopo.nn import Network, Parameters
 from numtopo.nn.layers import LearnedScale
+from numtopo.nn.network import Arrays
 from numtopo.topology.distances import pairwise_distances
 from numtopo.training.rows import checked_blocks, draw_rows
 from numtopo.training.scaling import Scaling
@@ -29,21 +30,9 @@ class Autoencoder:
 
     @classmethod
     def untrained(cls, table: Any, columns: Sequence[str] | None, settings: Settings) -> "Autoencoder":
-        width, rng = settings.subspace or table.shape[1], settings.generator(WEIGHTS)
-        encoder, decoder = Network("encoder", settings.encoder), Network("decoder", settings.decoder)
-        first = encoder.initialize(width, rng)
-        if first.n_outputs != settings.n_components:
-            raise ValueError(
-                f"The encoder gives {first.n_outputs} columns, and n_components is {settings.n_components}."
-            )
-        second = decoder.initialize(first.n_outputs, rng)
-        if second.n_outputs != width:
-            raise ValueError(f"The decoder gives {second.n_outputs} columns, and the encoder takes {width}.")
-        trainable = first.trainable | second.trainable
-        if settings.learns_latent_scale:
-            trainable |= LATENT_SCALE.initialize(first.n_outputs, rng).trainable
-        parameters = Parameters(trainable, first.statistics | second.statistics)
-        return cls(encoder, decoder, parameters, _fit_scaling(table, columns, settings), first.n_outputs)
+        parameters = Parameters(*initial_arrays(settings, settings.subspace or table.shape[1]))
+        networks = Network("encoder", settings.encoder), Network("decoder", settings.decoder)
+        return cls(*networks, parameters, _fit_scaling(table, columns, settings), settings.n_components)
 
     def calibrate(self, codes: np.ndarray, distances: np.ndarray) -> None:
         """Choose the unit in which some rows' ``codes`` fit their ``distances`` best."""
@@ -67,6 +56,23 @@ class Autoencoder:
             scaled = self.decoder(self.parameters, np.float32(block / np.float64(self.scaling.unit)))
             out[top : top + len(block)] = self.scaling.undo(scaled)
         return _finite(out, "Z")
+
+
+def initial_arrays(settings: Settings, width: int, start: int = 0) -> tuple[Arrays, Arrays]:
+    """The trainable arrays and the statistics of an untrained model for ``width`` inputs."""
+    rng = settings.generator(WEIGHTS, start)
+    first = Network("encoder", settings.encoder).initialize(width, rng)
+    if first.n_outputs != settings.n_components:
+        raise ValueError(
+            f"The encoder gives {first.n_outputs} columns, and n_components is {settings.n_components}."
+        )
+    second = Network("decoder", settings.decoder).initialize(first.n_outputs, rng)
+    if second.n_outputs != width:
+        raise ValueError(f"The decoder gives {second.n_outputs} columns, and the encoder takes {width}.")
+    trainable = first.trainable | second.trainable
+    if settings.learns_latent_scale:
+        trainable |= LATENT_SCALE.initialize(first.n_outputs, rng).trainable
+    return trainable, first.statistics | second.statistics
 
 
 def _fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) -> Scaling:

@@ -21,6 +21,7 @@ from numtopo.training.progress import Progress
 from numtopo.training.protocol import Transformer
 from numtopo.training.rows import fingerprint
 from numtopo.training.settings import resolve
+from numtopo.training.starts import choose_start
 from numtopo.validation import as_table, check_choice, check_number, column_names
 
 
@@ -56,6 +57,8 @@ class TopologicalAutoencoder(Transformer):
         The topological loss: "signature", that of Moor et al., or "rtd-lite".
     neighbor_weight, density_weight
         The weights of two more terms, which keep the tree's neighbours close and match densities.
+    n_init
+        Go on from the best of this many brief starts: by default 6 with ``max_dim=1`` and no ``max_epochs``.
     patience, validation_fraction
         With a patience, hold out that fraction of the rows, stop after that many epochs without a
         lower loss on them, and restore the best epoch.
@@ -103,6 +106,7 @@ class TopologicalAutoencoder(Transformer):
         term: str = "signature",
         neighbor_weight: float | str = "auto",
         density_weight: float | str = "auto",
+        n_init: int | str = "auto",
         patience: int | None = None,
         validation_fraction: float = 0.15,
         encoder: Layer | Sequence[Layer] | None = None,
@@ -129,6 +133,7 @@ class TopologicalAutoencoder(Transformer):
         self.term = term
         self.neighbor_weight = neighbor_weight
         self.density_weight = density_weight
+        self.n_init = n_init
         self.patience = patience
         self.validation_fraction = validation_fraction
         self.encoder = encoder
@@ -187,6 +192,8 @@ class TopologicalAutoencoder(Transformer):
         settings = resolve(arguments, getattr(X, "shape", None) or np.asarray(X).shape)
         model = Autoencoder.untrained(table, columns, settings)
         trainer = Trainer(model, Batches(table, given, model.scaling, settings), settings, self.callbacks)
+        if settings.n_init > 1 and not (store and store.stored):
+            choose_start(model, trainer.batches, settings)
         digest = fingerprint(table, *([] if given is None else [given])) if store else None
         if store and digest:
             job = model_file.plain_arguments(arguments, settings.seed)

@@ -17,8 +17,8 @@ from numtopo.validation import check_choice, check_integer, check_number
 
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE, _WARM_UP = 50, 128, 6e-3, 0.05
 _HIDDEN, _SUBSPACE = (128, 128, 64), 128
-_TOPOLOGY_WEIGHT = 0.35
-_NEIGHBOR_RATIO, _DENSITY_RATIO = 0.45, 1.6  # To the topology's weight.
+TOPOLOGY_WEIGHT = 0.35
+NEIGHBOR_RATIO, DENSITY_RATIO = 0.45, 1.6  # To the topology's weight.
 
 # Purposes of `Settings.generator`.
 WEIGHTS, SPLIT, SHUFFLE, NOISE, SAMPLE, BASIS = range(6)
@@ -41,6 +41,7 @@ class Settings:
     recipe: recipes.Recipe | None
     batch_size: int
     learning_rate: float
+    n_init: int
     n_epochs: int
     epoch_steps: int
     n_validation: int
@@ -77,10 +78,11 @@ class Settings:
         with threadpool_limits(1):
             variances = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) ** 2
         left_out = 1 - variances[: self.n_components].sum() / ((variances.sum() + lost * sample.size) or 1)
-        weight = self.topology_weight * round(min(1, 2 * float(left_out)), 2)
+        need = round(min(1, 2 * float(left_out)), 2)
+        weight = self.topology_weight * need
         return (
-            _NEIGHBOR_RATIO * weight if self.neighbor_weight is None else self.neighbor_weight,
-            _DENSITY_RATIO * weight if self.density_weight is None else self.density_weight,
+            NEIGHBOR_RATIO * weight * need if self.neighbor_weight is None else self.neighbor_weight,
+            DENSITY_RATIO * weight if self.density_weight is None else self.density_weight,
         )
 
     def generator(self, *purpose: int) -> np.random.Generator:
@@ -136,12 +138,15 @@ def resolve(arguments: dict[str, Any], shape: Sequence[int]) -> Settings:
         encoder=encoder or standard[0],
         decoder=decoder or standard[1],
         subspace=subspace,
-        topology_weight=check_number("topology_weight", chosen("topology_weight", _TOPOLOGY_WEIGHT)),
+        topology_weight=check_number("topology_weight", chosen("topology_weight", TOPOLOGY_WEIGHT)),
         neighbor_weight=layout_weight("neighbor_weight"),
         density_weight=layout_weight("density_weight"),
         recipe=recipe,
         batch_size=batch_size,
         learning_rate=check_number("learning_rate", chosen("learning_rate", _LEARNING_RATE), positive=True),
+        n_init=check_integer(
+            "n_init", chosen("n_init", 6 if arguments["max_dim"] and not arguments["max_epochs"] else 1), 1
+        ),
         n_epochs=n_epochs,
         epoch_steps=epoch_steps,
         n_validation=n_validation,

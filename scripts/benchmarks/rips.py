@@ -74,7 +74,7 @@ def run():
     yield from others()
 
     models = [
-        nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=1, random_state=0) for d in (1, 0)
+        nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=6, random_state=0) for d in (1, 0)
     ]
     times = race(
         *(lambda model=model: model.fit(dataset("fashion-mnist").train) for model in models), rounds=3

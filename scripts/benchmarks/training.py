@@ -83,10 +83,10 @@ def run():
         ours, theirs = step_times("spheres", X, batch_size, batch_size // 5)
         yield Speed(f"Step, small model, {work}, batch {batch_size}", ours, peer, theirs, required)
     for work, X, batch_size, required in [
-        ("Fashion-MNIST", dataset("fashion-mnist").train[:30000], 95, 1 / 1.2),
-        ("20,000 × 1,200", np.tanh(gaussian(20000, 1200)), 71, None),
+        ("Fashion-MNIST", dataset("fashion-mnist").train[:15000], 95, 1 / 1.2),
+        ("10,000 × 1,200", np.tanh(gaussian(10000, 1200)), 71, None),
     ]:
-        ours, theirs, products = step_times("mnist", X, batch_size, 1, with_products=True)
+        ours, theirs, products = step_times("mnist", X, batch_size, 3, with_products=True)
         work = f"Step, image model, {work}, batch {batch_size}"
         yield Speed(work, ours, "Its products alone in NumPy", products, required)
         yield Speed(work, ours, peer, theirs)

@@ -52,6 +52,6 @@ def last_birth(matrix: ndarray, tree: ndarray) -> float:
     """The greatest length of an edge with no witness, outside the ``tree`` that ``prim`` grew."""
     longest = np.zeros(_N_TASKS, matrix.dtype)
     parallel_for(
-        _horizon_task, _N_TASKS, (matrix, tree_parents(tree, len(matrix)), longest), len(matrix) > 64
+        _horizon_task, _N_TASKS, (matrix, tree_parents(tree, len(matrix)), longest), len(matrix) > 256
     )
     return longest.max()

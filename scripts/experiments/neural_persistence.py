@@ -1,13 +1,6 @@
-"""The three experiments of Rieck et al. (2019), with numtopo's layers and Adam.
+"""The three experiments of Rieck et al. (2019), with numtopo's layers and Adam."""
 
-    python scripts/neural_persistence_experiments.py --mnist DIR --out docs/images
-
-It prints a table for each and draws one figure.
-"""
-
-import argparse
 import itertools
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -147,21 +140,13 @@ def early_stopping(fashion, seeds, ax):
     other.set_ylabel("validation loss", color="C1")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--mnist", help="the folder with MNIST's files")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--out", type=Path, default=Path("run"))
-    arguments = parser.parse_args()
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    mnist, fashion = nt.datasets.load("mnist", arguments.mnist), nt.datasets.load("fashion-mnist")
-    figure, seeds = Figure((14, 4), dpi=100, layout="constrained"), range(arguments.seeds)
+def run(runs):
+    mnist, fashion = runs.dataset("mnist"), runs.dataset("fashion-mnist")
+    if mnist is None or fashion is None:
+        return
+    figure, seeds = Figure((14, 4), dpi=100, layout="constrained"), range(5)
     axes = figure.subplots(1, 3)
     perceptrons(mnist, seeds, axes[0])
     regularisers(mnist, seeds, axes[1])
     early_stopping(fashion, seeds, axes[2])
-    figure.savefig(arguments.out / "neural_persistence.png")
-
-
-if __name__ == "__main__":
-    main()
+    runs.save(figure, "neural_persistence.png")
