@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11
   - autograd>=1.8
+  - loky>=3.4
   - matplotlib-base>=3.8
   - ml_dtypes>=0.4
   - numba>=0.62

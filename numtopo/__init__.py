@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from numtopo.nn.topological import topological_loss as topological_loss
     from numtopo.nn.topological import topological_loss_and_grad as topological_loss_and_grad
     from numtopo.quality import embedding_quality as embedding_quality
+    from numtopo.search.sweep import sweep as sweep
+    from numtopo.search.workers import Workers as Workers
     from numtopo.topology.batches import batch_spanning_trees as batch_spanning_trees
     from numtopo.topology.diagram_distances import bottleneck_distance as bottleneck_distance
     from numtopo.topology.diagram_distances import wasserstein_distance as wasserstein_distance
@@ -51,6 +53,8 @@ _HOMES = {
     "hausdorff_distance": "topology.distances",
     "rips_persistence": "topology.rips",
     "subsampling_stability": "topology.subsampling",
+    "Workers": "search.workers",
+    "sweep": "search.sweep",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

@@ -13,6 +13,21 @@ from numtopo.kernels.cpu.elementwise import largest_pattern
 _INTEGER_TWINS: dict[int, Any] = {4: (np.int32, np.int32(2**31 - 1)), 8: (np.int64, np.int64(2**63 - 1))}
 
 
+class Rows:
+    """Some rows of a table, with names for its columns. They are read only when indexed."""
+
+    ndim = 2
+
+    def __init__(
+        self, table: Any, chosen: np.ndarray | None = None, columns: Sequence[str] | None = None
+    ) -> None:
+        self.table, self.chosen, self.columns = table, chosen, columns or ()
+        self.dtype, self.shape = table.dtype, table.shape if chosen is None else (len(chosen), table.shape[1])
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Any:
+        return self.table[rows if self.chosen is None else self.chosen[rows]]
+
+
 def is_sparse(data: object) -> bool:
     """Whoever has a sparse matrix has imported its module, which is slow to import."""
     module = sys.modules.get("scipy.sparse")
@@ -46,6 +61,8 @@ def float_type(dtype: np.dtype) -> type:
 
 def as_table(data: Any, name: str = "X") -> Any:
     """``data`` as a non-empty 2-D array or CSR matrix of real numbers, without a needless copy."""
+    if isinstance(data, Rows):
+        return data.table if data.chosen is None else data
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)
     table: Any = data if is_sparse(data) else _as_numbers(data, name)

@@ -10,7 +10,19 @@ import argparse
 import importlib
 import sys
 
-GROUPS = ("training", "loss", "embedding", "quality", "distances", "trees", "rips", "diagrams", "weights")
+GROUPS = (
+    "training",
+    "loss",
+    "embedding",
+    "quality",
+    "distances",
+    "trees",
+    "rips",
+    "diagrams",
+    "weights",
+    "large_data",
+    "startup",
+)
 
 
 def main() -> int:

@@ -69,11 +69,11 @@ def test_an_earlier_result_is_never_lost(command, monkeypatch):
     first = contents("run")
     assert command("embed", EXAMPLE, "--out", "run", "--learning-rate", 1e9)[0] == 1
     with monkeypatch.context() as patch:
-        patch.setattr("numtopo.cli.embed.save_picture", lambda *_: open("/nowhere/at/all"))  # noqa: SIM115
+        patch.setattr("numtopo.cli.embed.save_picture", lambda *_: Path("no/such/folder").touch())
         assert command("embed", EXAMPLE, "--out", "run", "--seed", 1, *QUICK)[0] == 1
     assert contents("run") == first
-    assert sorted(path.name for path in Path("run").iterdir()) == sorted(RESULT_FILES)
-    command("embed", EXAMPLE, "--out", "run", "--seed", 1, *QUICK)
+    assert sorted(path.name for path in Path("run").iterdir()) == sorted([*RESULT_FILES, "checkpoint.npz"])
+    command("embed", EXAMPLE, "--out", "run", "--seed", 1, "--resume", *QUICK)
     assert contents("run/earlier/1") == first != contents("run")
 
 

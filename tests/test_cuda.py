@@ -40,6 +40,7 @@ def cuda():
     return importlib.import_module("numtopo.kernels.cuda.runtime").cuda
 
 
+@pytest.mark.slow
 def test_on_the_simulator(cuda):
     result = python("-m", "pytest", "-q", Path(__file__).parent / "cuda/checks.py", NUMBA_ENABLE_CUDASIM="1")
     assert result.returncode == 0, result.stdout + result.stderr
@@ -76,6 +77,7 @@ def test_no_silent_fall_back(hide, message):
     assert message in last_line
 
 
+@pytest.mark.slow
 def test_the_gpu_benchmark_runs(cuda):
     script = Path(__file__).parents[1] / "scripts/check_gpu.py"
     result = python(script, "--rehearse", NUMBA_ENABLE_CUDASIM="1")

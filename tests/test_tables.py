@@ -32,6 +32,8 @@ SAME_TABLE = {
     "pandas' index": FRAME.to_csv(),
     "pandas' shuffled index": FRAME.set_axis([5, 9, 2, 7, 1, 0]).to_csv(),
     "R's index": FRAME.set_axis([5, 9, 2, 7, 1, 0]).to_csv(index_label=False, sep=" "),
+    "names with numbers": FRAME.set_axis([f"cell {i}" for i in range(6)]).to_csv(sep="\t"),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "names": FRAME.assign(name=["x, y", "NA", "007", "d", "e", "f"]).to_csv(index=False),
     "numeric ids and labels": FRAME.assign(sample_id=range(6), label=1).to_csv(index=False),
 }

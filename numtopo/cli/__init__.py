@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+import numtopo
 from numtopo.cli.parser import build_parser
 
 
@@ -13,6 +14,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # As an exception, a scheduler's SIGTERM lets half-written files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        if arguments.threads is not None:
+            numtopo.set_threads(arguments.threads)
         command = importlib.import_module(f"numtopo.cli.{arguments.command.replace('-', '_')}")
         command.run(arguments)
     except KeyboardInterrupt:

@@ -26,9 +26,10 @@ def read_data(arguments: Namespace, model_columns: Sequence[str] | None = None) 
     if roles != Roles():
         raise ValueError(f"--labels, --ids and --features are for files, and {path} is a data set.")
     data = datasets.load(arguments.data, arguments.data_dir, arguments.download)
+    shape = datasets.IMAGE_SHAPES.get(arguments.data.lower(), ())
     splits = {
-        "train": Table(data.train, None, {"label": data.train_labels}, "label"),
-        "test": Table(data.test, None, {"label": data.test_labels}, "label"),
+        "train": Table(data.train, None, {"label": data.train_labels}, "label", shape),
+        "test": Table(data.test, None, {"label": data.test_labels}, "label", shape),
     }
     return {arguments.split: splits[arguments.split]} if arguments.split else splits
 

@@ -7,83 +7,96 @@ from typing import Any
 
 import numpy as np
 
-import numtopo
-from numtopo import plot
 from numtopo.cli.data import read_data
-from numtopo.cli.output import print_scores, save_picture, say, write_embedding
-from numtopo.io.archive import to_json
-from numtopo.io.atomic import replacing, result_folder
-from numtopo.io.columns import Table
-from numtopo.plot.axes import literal, offscreen
-from numtopo.quality import embedding_quality
+from numtopo.cli.fitting import estimator_for
+from numtopo.cli.output import print_scores, save_picture, say, versions, write_embedding
+from numtopo.io.archive import to_json, write_json
+from numtopo.io.atomic import output_folder, publishing, shelve
+from numtopo.io.columns import Roles, Table
+from numtopo.io.tables import read_table
 from numtopo.training.estimator import TopologicalAutoencoder
+from numtopo.training.loop import DivergenceError
 from numtopo.training.model_file import plain_arguments
+from numtopo.training.rows import draw_rows
+from numtopo.training.scores import score_model
 
 RESULT_FILES = ("embedding.csv", "model.npz", "embedding.png", "training.png", "report.json")
-_SCORED_ROWS = 10_000  # Scoring takes time in the square of the rows.
+_SCORED_ROWS, _SCORED_ENTRIES = 10_000, 40_000_000  # Scoring takes time in the square of the rows.
 
 
 def run(arguments: Namespace) -> None:
-    tables = read_data(arguments)
-    fitted = next(iter(tables.values()))
-    model = _estimator(arguments)
-    with result_folder(Path(arguments.out), RESULT_FILES) as folder:
+    tables = list(read_data(arguments).values())
+    fitted, distances = (
+        tables[0],
+        arguments.distances and read_table(Path(arguments.distances), Roles()).features,
+    )
+    model = estimator_for(arguments, fitted)
+    with output_folder(Path(arguments.out)) as folder:
         start = time.perf_counter()
-        model.fit(fitted.named_features())
-        seconds = time.perf_counter() - start
-        embedding = model.transform(fitted.features)
+        _fit(model, fitted, distances, folder / "checkpoint.npz", arguments)
         report = {
-            "numtopo": numtopo.__version__,
             "data": arguments.data,
-            "n_rows": len(embedding),
+            "fingerprint": model.fingerprint_,
+            "n_rows": fitted.features.shape[0],
             "n_features": model.n_features_in_,
             "features": fitted.feature_names,
             "not_features": list(fitted.carried),
+            "seed": model.seed_,
             "settings": plain_arguments(model.get_params(), model.seed_),
+            "versions": versions(),
             "n_steps": model.n_steps_,
-            "fit_seconds": seconds,
-            **_score(model, list(tables.values())[-1], held_out=len(tables) > 1),
+            "fit_seconds": time.perf_counter() - start,
+            **_score(model, fitted, tables[-1] if distances is None else fitted, distances),
         }
-        write_embedding(folder / "embedding.csv", embedding, fitted)
-        model.save(folder / "model.npz")
-        _draw(folder, Path(arguments.data).name, embedding, fitted, model)
-        with replacing(folder / "report.json") as file:
-            file.write(to_json(report, indent=2).encode() + b"\n")
+        embedding = model.transform(fitted.features)
+        with publishing(folder, RESULT_FILES) as staging:
+            write_embedding(staging / "embedding.csv", embedding, fitted)
+            model.save(staging / "model.npz")
+            _draw(staging, Path(arguments.data).name, embedding, fitted, model)
+            write_json(staging / "report.json", report)
+        (folder / "checkpoint.npz").unlink()
     say(f"Wrote {', '.join(RESULT_FILES)} to {arguments.out}.")
     if arguments.json:
         print(to_json(report, indent=2))
-    elif report["quality"]:
+    else:
         say(f"Quality on {report['n_scored']:,} {report['scored_on']}:")
         print_scores(report["quality"])
 
 
-def _estimator(arguments: Namespace) -> TopologicalAutoencoder:
-    model = (
-        TopologicalAutoencoder.paper(arguments.paper) if "paper" in arguments else TopologicalAutoencoder()
-    )
-    given = {name: getattr(arguments, name) for name in model.get_params() if name in arguments}
-    return model.set_params(verbose=not arguments.quiet, **given)
+def _fit(
+    model: TopologicalAutoencoder, table: Table, distances: Any, checkpoint: Path, arguments: Namespace
+) -> None:
+    if checkpoint.exists() and not arguments.resume:
+        say(
+            f"Starting afresh. An unfinished run, which --resume would continue, is now in {shelve([checkpoint])}."
+        )
+    options = {"checkpoint": checkpoint, "checkpoint_seconds": arguments.checkpoint_seconds, "resume": True}
+    try:
+        model.fit(table.named_features(), distances=distances, **options)
+    except DivergenceError:
+        checkpoint.unlink(missing_ok=True)  # It leads nowhere else.
+        raise
+    except (KeyboardInterrupt, SystemExit):
+        if checkpoint.exists():
+            say(f"Saved {checkpoint}. Add --resume to go on from it.")
+        raise
 
 
-def _score(model: TopologicalAutoencoder, table: Table, held_out: bool) -> dict[str, Any]:
-    n_rows = table.features.shape[0]
-    chosen = np.random.default_rng(0).choice(n_rows, min(n_rows, _SCORED_ROWS), replace=False)
-    rows = table.features[np.sort(chosen)]
-    codes = model.transform(rows)
-    quality = embedding_quality(rows, codes, model.metric) if n_rows > 2 else {}
-    if model.metric != "cosine":  # There the decoder gives directions only.
-        quality["data_mse"] = float(np.mean(np.square(model.inverse_transform(codes) - rows, dtype=float)))
-    kind = "test rows" if held_out else "training rows"
-    return {
-        "scored_on": kind + ", drawn at random" * (len(chosen) < n_rows),
-        "n_scored": len(chosen),
-        "quality": quality,
-    }
+def _score(model: TopologicalAutoencoder, fitted: Table, table: Table, distances: Any) -> dict[str, Any]:
+    n_rows, n_columns = table.features.shape
+    limit = min(_SCORED_ROWS, max(500, _SCORED_ENTRIES // n_columns))
+    chosen, rows = draw_rows(table.features, limit, np.random.default_rng(0))
+    kind = ("training rows" if table is fitted else "test rows") + ", drawn at random" * (len(rows) < n_rows)
+    quality = score_model(model, rows, None if distances is None else distances[np.ix_(chosen, chosen)])
+    return {"scored_on": kind, "n_scored": len(rows), "quality": quality}
 
 
 def _draw(
     folder: Path, title: str, embedding: np.ndarray, table: Table, model: TopologicalAutoencoder
 ) -> None:
+    from numtopo import plot
+    from numtopo.plot.axes import literal, offscreen
+
     pictures = {
         "embedding.png": plot.embedding(embedding, table.labels, offscreen(7.5, 6.5)),
         "training.png": plot.history(model.history_, offscreen(8, 4)),

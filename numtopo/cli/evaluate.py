@@ -12,7 +12,7 @@ from numtopo.io.archive import to_json
 from numtopo.io.columns import Roles
 from numtopo.io.tables import read_table
 from numtopo.quality import embedding_quality
-from numtopo.validation import some
+from numtopo.validation import as_floats, some
 
 
 def run(arguments: Namespace) -> None:
@@ -20,9 +20,11 @@ def run(arguments: Namespace) -> None:
     embedding = _read_embedding(Path(arguments.embedding), list(tables[0].carried))
     # A data set's split is the one with as many rows as the embedding.
     data = next((table for table in tables if table.features.shape[0] == len(embedding)), tables[-1])
-    scores = embedding_quality(
-        data.features, embedding, arguments.metric, diagram_points=arguments.diagram_points
-    )
+    rows = data.features
+    if arguments.standardize:
+        deviations = (rows := as_floats(rows)).std(axis=0)
+        rows = rows / np.where(deviations > 0, deviations, 1)
+    scores = embedding_quality(rows, embedding, arguments.metric, diagram_points=arguments.diagram_points)
     if arguments.json:
         print(to_json(scores, indent=2))
     else:
@@ -39,4 +41,4 @@ def _read_embedding(path: Path, carried: list[str]) -> np.ndarray:
 
     table = read_table(path, Roles(pick=coordinates))
     say(f"Coordinates: {some(table.feature_names) if table.feature_names else table.features.shape[1]}.")
-    return table.features
+    return as_floats(table.features)

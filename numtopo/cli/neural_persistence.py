@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import numtopo
 from numtopo.cli.output import print_table, save_picture, say
 from numtopo.io.archive import to_json
 from numtopo.io.checkpoints import natural_order
@@ -18,7 +19,10 @@ def run(arguments: Namespace) -> None:
     paths = arguments.checkpoints
     if paths == sorted(paths):  # A shell expands step* to step1, step10, step2.
         paths = sorted(paths, key=natural_order)
-    results = [_measure(path, arguments) for path in paths]
+    if arguments.workers is None and arguments.scheduler is None:
+        results = [_measure(arguments, path) for path in paths]
+    else:
+        results = numtopo.Workers(arguments.workers, arguments.scheduler).map(_measure, arguments, paths)
     if arguments.json:
         print(to_json({"checkpoints": list(map(_record, paths, results))}, indent=2))
     elif len(results) == 1:
@@ -37,7 +41,7 @@ def run(arguments: Namespace) -> None:
         say("Add --plot FILE.png for a picture.")
 
 
-def _measure(path: str, arguments: Namespace) -> NeuralPersistence:
+def _measure(arguments: Namespace, path: str) -> NeuralPersistence:
     options = {name: getattr(arguments, name) for name in ("p", "include", "exclude", "layout")}
     if arguments.deep and arguments.device != "cpu":
         raise ValueError("--deep runs on the CPU only.")

@@ -1,5 +1,7 @@
 """What the commands write."""
 
+import importlib.metadata
+import platform
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -8,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+import numtopo
 from numtopo.io.atomic import replacing
 from numtopo.io.columns import Table
 from numtopo.io.text import write_csv
@@ -15,6 +18,11 @@ from numtopo.io.text import write_csv
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: importlib.metadata.version(name) for name in ("numpy", "numba", "scipy", "autograd")}
+    return {"numtopo": numtopo.__version__, "python": platform.python_version(), **libraries}
 
 
 def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:

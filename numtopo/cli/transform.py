@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+import numtopo
 from numtopo.cli.data import read_data
 from numtopo.cli.output import say, write_embedding
 from numtopo.training.estimator import TopologicalAutoencoder
@@ -15,6 +16,11 @@ def run(arguments: Namespace) -> None:
     model = TopologicalAutoencoder.load(arguments.model)
     names = list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
     *_, table = read_data(arguments, names).values()
-    embedding = model.transform(table.named_features())
+    if arguments.workers is None and arguments.scheduler is None:
+        embedding = model.transform(table.named_features())
+    else:
+        embedding = numtopo.Workers(arguments.workers, arguments.scheduler).transform(
+            model, table.named_features()
+        )
     write_embedding(out, embedding, table)
     say(f"Wrote {len(embedding):,} rows to {out}.")

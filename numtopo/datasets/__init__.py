@@ -9,10 +9,11 @@ from numtopo.datasets import images, shapes
 from numtopo.datasets.shapes import circles, s_curve, swiss_roll, torus
 from numtopo.validation import check_choice
 
-__all__ = ["NAMES", "Dataset", "circles", "load", "s_curve", "swiss_roll", "torus"]
+__all__ = ["IMAGE_SHAPES", "NAMES", "Dataset", "circles", "load", "s_curve", "swiss_roll", "torus"]
 
 _SHAPES = {"swiss-roll": swiss_roll, "s-curve": s_curve, "torus": torus, "circles": circles}
 NAMES = ("spheres", *_SHAPES, *images.SOURCES)
+IMAGE_SHAPES = {"mnist": (28, 28), "fashion-mnist": (28, 28), "cifar10": (3, 32, 32)}
 
 
 class Dataset(NamedTuple):

@@ -2,14 +2,15 @@
 
 import json
 import os
-import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import numtopo
 from numtopo.io.atomic import replacing
+from numtopo.io.npz import DAMAGE, npz_tensors
 
 DESCRIPTION = "numtopo.json"
 
@@ -17,6 +18,11 @@ DESCRIPTION = "numtopo.json"
 def to_json(value: Any, **options: Any) -> str:
     """JSON that also takes NumPy's scalars and arrays, and ranges."""
     return json.dumps(value, default=lambda other: np.asarray(other).tolist(), **options)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as file:
+        file.write(to_json(value, indent=2).encode() + b"\n")
 
 
 def write_archive(
@@ -38,15 +44,14 @@ def read_archive(
     with open(path, "rb") as file:
         if file.read(2) != b"PK":
             raise ValueError(f"{path} is not a numtopo {kind} file: it is no .npz archive.")
-        file.seek(0)
-        try:
-            archive = np.load(file, allow_pickle=False)
-            description = json.loads(archive[DESCRIPTION].item()) if DESCRIPTION in archive else {}
-            ours = description.get("kind") == kind
-            readable = ours and description["format_version"] <= newest_version
-            arrays = {name: archive[name] for name in archive if readable and name != DESCRIPTION}
-        except (zipfile.BadZipFile, EOFError, ValueError, NotImplementedError, OSError) as error:
-            raise ValueError(f"{path} is cut short or damaged: {error}.") from None
+    try:
+        tensors = npz_tensors(Path(path))
+        description = json.loads(tensors.pop(DESCRIPTION).read().item()) if DESCRIPTION in tensors else {}
+        ours = description.get("kind") == kind
+        readable = ours and description["format_version"] <= newest_version
+        arrays = {name: tensor.read() for name, tensor in tensors.items() if readable}
+    except (*DAMAGE, ValueError, OSError) as error:
+        raise ValueError(f"{path} is cut short or damaged: {error}.") from None
     if not ours:
         raise ValueError(f"{path} is not a numtopo {kind} file: it is an archive of something else.")
     if not readable:

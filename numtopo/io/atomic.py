@@ -1,6 +1,7 @@
 """Writing files so that a failure, at any moment, loses nothing."""
 
 import contextlib
+import filecmp
 import itertools
 import os
 import shutil
@@ -34,37 +35,55 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 @contextlib.contextmanager
-def result_folder(folder: Path, names: Sequence[str]) -> Iterator[Path]:
-    """A staging folder, whose files ``names`` move into ``folder`` if the block succeeds.
-
-    An earlier result is first copied whole to ``earlier/1``, ``earlier/2`` and so on. Files of two
-    runs never stand side by side, and the last of ``names`` is there only when all of them are.
-    """
+def output_folder(folder: Path) -> Iterator[Path]:
+    """A folder that is known to be writable before the work starts, and is not left behind empty."""
     created = not folder.exists()
-    staging = folder / f".partial-{uuid.uuid4().hex}"
-    staging.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"Cannot write to {folder}.")
     try:
-        yield staging
-        _keep_earlier([folder / name for name in names], staging / "earlier")
-        for name in names:
-            (staging / name).replace(folder / name)
+        yield folder
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
         if created and not any(folder.iterdir()):
             folder.rmdir()
 
 
-def _keep_earlier(paths: list[Path], copy: Path) -> None:
-    paths = [path for path in paths if path.exists()]
-    if not paths:
-        return
-    copy.mkdir()
-    for path in paths:
-        with open(path, "rb") as source, replacing(copy / path.name) as target:
-            shutil.copyfileobj(source, target)
-        shutil.copystat(path, copy / path.name)
+@contextlib.contextmanager
+def publishing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
+    """A staging folder, whose files ``names`` move into ``folder`` if the block succeeds.
+
+    An earlier result is shelved first. Files of two runs never stand side by side, and the last of
+    ``names`` is there only when all of them are.
+    """
+    with _staging(folder) as staging:
+        yield staging
+        earlier = [folder / name for name in names if (folder / name).exists()]
+        if not all(filecmp.cmp(path, staging / path.name, shallow=False) for path in earlier):
+            shelve(earlier)
+        for name in names:
+            (staging / name).replace(folder / name)
+
+
+def shelve(paths: list[Path]) -> Path:
+    """Move files to the next of ``earlier/1``, ``earlier/2`` and so on. They are whole there before any goes."""
     shelf = paths[0].parent / "earlier"
-    shelf.mkdir(exist_ok=True)
-    copy.rename(next(p for n in itertools.count(1) if not (p := shelf / str(n)).exists()))
+    with _staging(shelf.parent) as copy:
+        for path in paths:
+            with open(path, "rb") as source, replacing(copy / path.name) as target:
+                shutil.copyfileobj(source, target)
+            shutil.copystat(path, copy / path.name)
+        shelf.mkdir(exist_ok=True)
+        place = copy.rename(next(p for n in itertools.count(1) if not (p := shelf / str(n)).exists()))
     for path in reversed(paths):
         path.unlink()
+    return place
+
+
+@contextlib.contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    staging = folder / f".partial-{uuid.uuid4().hex}"
+    staging.mkdir()
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

@@ -5,20 +5,16 @@ import functools
 import json
 import os
 import re
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from numtopo.io.npz import DAMAGE, Tensor, npz_tensors
+
 _PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".bin", ".ckpt", ".joblib")
-
-
-class Tensor(NamedTuple):
-    shape: tuple[int, ...]
-    is_float: bool
-    read: Callable[[], Any]
+_SAFETENSORS_FLOATS = ("F64", "F32", "F16", "BF16")
 
 
 def natural_order(name: object) -> list[Any]:
@@ -50,7 +46,7 @@ def checkpoint_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
             array = np.lib.format.open_memmap(path, "r")
             return {path.stem: Tensor(array.shape, array.dtype.kind == "f", lambda: array)}
         elif start.startswith(b"PK"):
-            return _npz(path)
+            return npz_tensors(path)
         else:
             raise ValueError("it is not a .safetensors, .npz or .npy file")
     return {name: tensors[name] for name in sorted(tensors, key=natural_order)}
@@ -79,7 +75,7 @@ def _reading(path: Path) -> Iterator[None]:
 
     try:
         yield
-    except (SafetensorError, zipfile.BadZipFile, EOFError, KeyError, TypeError) as error:
+    except (SafetensorError, *DAMAGE, KeyError, TypeError) as error:
         raise ValueError(
             f"Cannot read {path}: it is cut short, damaged or no checkpoint ({error})."
         ) from None
@@ -106,28 +102,3 @@ def _safetensors(path: Path) -> dict[str, Tensor]:
             )
             for name, part in parts.items()
         }
-
-
-_SAFETENSORS_FLOATS = ("F64", "F32", "F16", "BF16")
-
-
-def _npz(path: Path) -> dict[str, Tensor]:
-    def read(member: str) -> np.ndarray:
-        with _reading(path), np.load(path, allow_pickle=False) as archive:
-            return archive[member]
-
-    tensors = {}
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.namelist():
-            if not member.endswith(".npy"):
-                continue
-            with archive.open(member) as file:
-                npy = np.lib.format
-                header = (
-                    npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-                )
-                shape, _, dtype = header(file)
-            tensors[member.removesuffix(".npy")] = Tensor(
-                shape, dtype.kind == "f", functools.partial(read, member)
-            )
-    return tensors

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numtopo.io.layout import MISSING
-from numtopo.validation import some
+from numtopo.validation import Rows, some
 
 _LABEL_NAME = re.compile(r"labels?|class|target", re.I)
 _ID_NAME = re.compile(r"id|index|unnamed: ?0(\.\d+)?|.*[ _.]id|(?-i:.*[a-z]I[Dd])", re.I)
@@ -49,14 +49,10 @@ class Table:
     feature_names: list[str] | None = None
     carried: dict[str, np.ndarray] = field(default_factory=dict)
     label_name: str | None = None
+    row_shape: tuple[int, ...] = ()
 
-    def named_features(self) -> Any:
-        """The features, as a data frame if they have names."""
-        if self.feature_names is None:
-            return self.features
-        import pandas as pd
-
-        return pd.DataFrame(self.features, columns=self.feature_names, copy=False)
+    def named_features(self) -> Rows:
+        return Rows(self.features, None, self.feature_names)
 
     @property
     def labels(self) -> np.ndarray | None:
@@ -84,7 +80,7 @@ def split_frame(
         if numbers is not None:
             features[name] = numbers
         elif column.notna().any() or name in wanted:
-            carried[name] = _as_text(column)
+            carried[name] = as_text(column)
     if not features:
         raise ValueError(f"it has no column of numbers to use. Its columns are {some(names)}.")
     _refuse_totals(features, carried)
@@ -150,7 +146,10 @@ def _refuse_totals(features: dict[str, np.ndarray], carried: dict[str, np.ndarra
             raise ValueError("its last row holds totals, not a point. Remove that row.")
 
 
-def _as_text(column: Any) -> np.ndarray:
+def as_text(values: Any) -> np.ndarray:
+    import pandas as pd
+
+    column = pd.Series(np.asarray(values))
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
         column = column.map("{:.0f}".format, na_action="ignore")
     return column.astype(str).where(column.notna(), "").to_numpy(object)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 WHITESPACE = " "
 _DELIMITERS = ("\t", ";", ",", "|", WHITESPACE)  # In order of preference.
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_SEVERAL_NUMBERS = re.compile(r"[-+.]*\d[-+.\deE]*([\s;|,]+[-+.]*\d[-+.\deE]*)+")
 _POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -29,7 +30,7 @@ class Layout(NamedTuple):
 def find_layout(lines: Sequence[str], header: bool | None, decimal: str | None) -> Layout:
     """Work out the layout from a file's first lines. ``header`` and ``decimal`` overrule it."""
     splits = {delimiter: _split(lines, delimiter) for delimiter in _DELIMITERS}
-    delimiter = max(splits, key=lambda d: _fitness(splits[d]))
+    delimiter = max(splits, key=lambda d: _fitness(splits[d], d))
     rows = splits[delimiter]
     width = _usual_width(rows)
     body = [row for row in rows if len(row) == width and any(row)]
@@ -37,7 +38,7 @@ def find_layout(lines: Sequence[str], header: bool | None, decimal: str | None) 
     start, names = _find_header(rows, width, numeric, header, delimiter == WHITESPACE)
     data = [row for row in rows[start:] if len(row) == width and any(row)]
     return Layout(
-        delimiter, decimal or _decimal_mark(data, delimiter), start, names and _distinct(names), data
+        delimiter, decimal or _decimal_mark(data, delimiter), start, names and distinct(names), data
     )
 
 
@@ -63,13 +64,18 @@ def _usual_width(rows: list[Row]) -> int:
     return widths.most_common(1)[0][0] if widths else 0
 
 
-def _fitness(rows: list[Row]) -> tuple[bool, float]:
-    """The right delimiter cuts rows of one width, with the most of their text in numbers."""
+def _fitness(rows: list[Row], delimiter: str) -> tuple[bool, bool, bool, float]:
+    """The right delimiter cuts rows of one width, and leaves no numbers stuck together.
+
+    Spaces come last, since names hold them too. Otherwise the most text in numbers decides.
+    """
     width = _usual_width(rows)
     body = [row for row in rows if len(row) == width]
     numbers = sum(len(cell) + 1 for row in body for cell in row if is_number(cell))
     share = numbers / max(1, sum(len(cell) + 1 for row in rows for cell in row))
-    return width > 1 and share > 0 and 2 * len(body) >= sum(map(any, rows)) - 8, share
+    regular = width > 1 and share > 0 and 2 * len(body) >= sum(map(any, rows)) - 8
+    stuck = sum(any(_SEVERAL_NUMBERS.fullmatch(cell) for cell in row if not is_number(cell)) for row in body)
+    return regular, 2 * stuck < len(body), delimiter != WHITESPACE, share
 
 
 def _holds_numbers(cells: Row) -> bool:
@@ -117,7 +123,7 @@ def _as_names(row: Row, width: int) -> Row | None:
     return [""] * (width - len(row)) + row
 
 
-def _distinct(header: Row) -> Row:
+def distinct(header: Row) -> Row:
     """Names for the unnamed columns, of which the first is an index, and for the repeated ones."""
     names = [name or (f"column {j + 1}" if j else "index") for j, name in enumerate(header)]
     seen: Counter[str] = Counter()

@@ -3,6 +3,7 @@
 from numtopo.plot.embeddings import embedding
 from numtopo.plot.graphs import edges, rips_complex
 from numtopo.plot.persistence import barcode, betti_curves, diagram, stability
+from numtopo.plot.sweeps import sweep
 from numtopo.plot.training import history
 from numtopo.plot.weights import layer_persistence, persistence_curve
 
@@ -17,4 +18,5 @@ __all__ = [
     "persistence_curve",
     "rips_complex",
     "stability",
+    "sweep",
 ]

@@ -12,6 +12,8 @@ from numtopo.validation import check_integer, check_same_rows
 
 _NEIGHBOURHOODS = range(10, 201, 10)
 _KL_KEYS = ("kl_0.01", "kl_0.1", "kl_1")
+HIGHER_IS_BETTER = ("continuity", "trustworthiness", "distance_correlation")
+MEASURES = (*_KL_KEYS, "mrre", "rmse", *HIGHER_IS_BETTER)
 
 
 def embedding_quality(

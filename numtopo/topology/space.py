@@ -156,7 +156,10 @@ def coprime(stride: int, width: int) -> int:
 
 
 def _on_host(data: Any, name: str) -> tuple[np.ndarray, float]:
-    array = as_floats(as_table(data, name))
+    table = as_table(data, name)
+    if is_sparse(table):
+        check_memory(8 * math.prod(table.shape), f"A dense copy of {name}", "Use fewer rows or columns.")
+    array = as_floats(table)
     return array, check_finite(array, name, 0, column_names(data))
 
 

@@ -43,12 +43,14 @@ class Autoencoder:
     def state_dict(self) -> dict[str, np.ndarray]:
         return self.parameters.arrays()
 
-    def encode(self, table: Any, columns: Sequence[str] | None = None) -> np.ndarray:
+    def encode(self, table: Any, columns: Sequence[str] | None = None, first_row: int = 0) -> np.ndarray:
         out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
-        for top, block in checked_blocks(table, "X", columns):
-            codes = self.encoder(self.parameters, self.scaling.project(self.scaling.scale(block, top)))
+        for top, block in checked_blocks(table, "X", columns, first_row=first_row):
+            codes = self.encoder(
+                self.parameters, self.scaling.project(self.scaling.scale(block, first_row + top))
+            )
             out[top : top + len(block)] = codes * np.float64(self.scaling.unit)
-        return _finite(out, "X")
+        return _finite(out, "X", first_row)
 
     def decode(self, codes: Any) -> np.ndarray:
         out = np.empty((codes.shape[0], len(self.scaling.centre)), float_type(codes.dtype))
@@ -86,8 +88,8 @@ def _fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) 
     return scaling
 
 
-def _finite(out: np.ndarray, name: str) -> np.ndarray:
+def _finite(out: np.ndarray, name: str, first_row: int = 0) -> np.ndarray:
     if not np.isfinite(out).all():
-        row = np.isfinite(out).all(axis=1).argmin()
+        row = first_row + np.isfinite(out).all(axis=1).argmin()
         raise ValueError(f"Row {row} of {name} is so far from the training data that it overflows.")
     return out

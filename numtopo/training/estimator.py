@@ -164,7 +164,7 @@ class TopologicalAutoencoder(Transformer):
 
     def fit(
         self,
-        X: ArrayLike,
+        X: Any,
         y: object = None,
         *,
         distances: ArrayLike | None = None,
@@ -219,12 +219,12 @@ class TopologicalAutoencoder(Transformer):
         self._remember_columns(len(fit.model.scaling.centre), fit.columns)
         return self
 
-    def transform(self, X: ArrayLike) -> Any:
+    def transform(self, X: Any) -> Any:
         """Embed rows, in the data's units of distance. A data frame's columns are matched by name."""
-        table, columns = self._matching_table(X)
+        table, columns = self.matching_table(X)
         return self._as_output(self.model_.encode(table, columns), self.get_feature_names_out(), X)
 
-    def fit_transform(self, X: ArrayLike, y: object = None, **options: Any) -> Any:
+    def fit_transform(self, X: Any, y: object = None, **options: Any) -> Any:
         return self.fit(X, **options).transform(X)
 
     def inverse_transform(self, Z: ArrayLike) -> np.ndarray:

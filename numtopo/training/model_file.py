@@ -27,6 +27,7 @@ _STORABLE_LAYERS = {
     )
 }
 _NETWORKS = ("encoder", "decoder")
+CODE_ARGUMENTS = (*_NETWORKS, "extra_loss", "callbacks")
 
 
 class Fit(NamedTuple):
@@ -41,8 +42,8 @@ class Fit(NamedTuple):
 
 def plain_arguments(arguments: dict[str, Any], seed: int) -> dict[str, Any]:
     """The estimator's arguments that decide the result and hold no code, and with the seed that was used."""
-    code = (*_NETWORKS, "extra_loss", "callbacks", "verbose")
-    return {name: value for name, value in arguments.items() if name not in code} | {"random_state": seed}
+    left_out = (*CODE_ARGUMENTS, "verbose")
+    return {name: value for name, value in arguments.items() if name not in left_out} | {"random_state": seed}
 
 
 def save(path: str | os.PathLike[str], arguments: dict[str, Any], fit: Fit) -> None:

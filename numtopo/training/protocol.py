@@ -62,16 +62,17 @@ class Transformer:
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def _matching_table(self, X: Any) -> tuple[Any, list[str] | None]:
+    def matching_table(self, X: Any) -> tuple[Any, list[str] | None]:
         """``X`` as a table with the fitted columns in their order, and their names."""
         self._check_fitted()
-        given = column_names(X)
-        if given is not None and hasattr(self, "feature_names_in_"):
-            fitted = list(self.feature_names_in_)
-            if given != fitted:
-                check_same_columns(given, fitted)
-                X, given = X[fitted], fitted
+        given, fitted = column_names(X), list(getattr(self, "feature_names_in_", ()))
+        reordered = given and fitted and given != fitted
+        if given and reordered:
+            check_same_columns(given, fitted)
         table = as_table(X)
+        if given and reordered:
+            places = {name: place for place, name in enumerate(given)}
+            table, given = table[:, [places[name] for name in fitted]], fitted
         if table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "

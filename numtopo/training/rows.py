@@ -13,16 +13,17 @@ _MAX_BLOCK_ROWS = 1536
 
 
 def checked_blocks(
-    table: Any, name: str = "X", columns: Sequence[str] | None = None, row_width: int = 0
+    table: Any, name: str = "X", columns: Sequence[str] | None = None, row_width: int = 0, first_row: int = 0
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each block of rows, dense and finite, with the number of its first row.
 
-    ``row_width`` is the number of entries that the caller will make of each row.
+    ``row_width`` is the number of entries that the caller will make of each row. Messages count rows
+    from ``first_row``.
     """
     height = min(_MAX_BLOCK_ROWS, max(64, _BLOCK_ENTRIES // max(row_width, table.shape[1])))
     for top in range(0, table.shape[0], height):
         block = as_floats(table[top : top + height])
-        check_finite(block, name, top, columns)
+        check_finite(block, name, first_row + top, columns)
         yield top, block
 
 

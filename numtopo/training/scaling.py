@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from numtopo.kernels.blas import serial_blas
 from numtopo.kernels.cpu.elementwise import add_moments, standardize
 from numtopo.kernels.cpu.products import TRANSPOSE_A, TRANSPOSE_B, matmul
 from numtopo.topology.space import directions
@@ -55,7 +55,7 @@ class Scaling:
     def fit_basis(self, scaled: np.ndarray, size: int, rng: np.random.Generator) -> None:
         """Span the leading principal components of some scaled rows, by subspace iteration."""
         basis = rng.standard_normal((scaled.shape[1], size), np.float32)
-        with threadpool_limits(1):  # LAPACK's last digits would depend on its threads.
+        with serial_blas():
             for _ in range(_POWER_ITERATIONS):
                 spanning = product(scaled, product(scaled, basis), TRANSPOSE_A)
                 basis = np.ascontiguousarray(np.linalg.qr(spanning).Q)

@@ -1,13 +1,15 @@
 """The estimator's arguments, checked, with every "auto" resolved."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from numtopo.kernels.blas import serial_blas
+from numtopo.limits import check_memory
 from numtopo.nn import Layer
 from numtopo.nn.topological import check_term
 from numtopo.topology.space import POINT_METRICS
@@ -75,7 +77,7 @@ class Settings:
         """
         if self.neighbor_weight is not None and self.density_weight is not None:
             return self.neighbor_weight, self.density_weight
-        with threadpool_limits(1):
+        with serial_blas():
             variances = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) ** 2
         left_out = 1 - variances[: self.n_components].sum() / ((variances.sum() + lost * sample.size) or 1)
         need = round(min(1, 2 * float(left_out)), 2)
@@ -132,6 +134,12 @@ def resolve(arguments: dict[str, Any], shape: Sequence[int]) -> Settings:
         raise ValueError(f"image_shape is {row_shape}, and X has {n_features} columns.")
     n_components = check_integer("n_components", arguments["n_components"], 1)
     hidden = as_sizes("hidden", chosen("hidden", _HIDDEN))
+    first_width = subspace or max(hidden[:1] or [1])
+    needed = 64 * n_features * first_width + 16 * batch_size * (batch_size + n_features + sum(hidden))
+    needed += 48 * sum(a * b for a, b in itertools.pairwise([*hidden, n_components]))
+    check_memory(
+        needed, f"Training on {n_features:,} columns", "Lower batch_size or hidden, or use fewer columns."
+    )
     standard = standard_layers(architecture, hidden, n_components, subspace or n_features, row_shape, recipe)
     return Settings(
         n_components=n_components,

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from numtopo.devices import in_place
-from numtopo.io.checkpoints import Tensor, checkpoint_tensors
+from numtopo.io.checkpoints import checkpoint_tensors
+from numtopo.io.npz import Tensor
 from numtopo.validation import as_table, check_choice, is_sparse, some, to_host
 
 Patterns = str | Sequence[str]

@@ -15,8 +15,7 @@ class SquaredSignatureLoss(SignatureLoss):
         return [2 * half_norm**2 for half_norm in super()._partial_distance(A, B)]
 
 
-def compare(X, required):
-    Z = gaussian(len(X), 2)
+def torch_loss(X, Z):
     x, z = torch.tensor(X), torch.tensor(Z, requires_grad=True)
     rips, signature = VietorisRipsComplex(dim=0), SquaredSignatureLoss(normalise=False)
 
@@ -24,6 +23,12 @@ def compare(X, required):
         loss = signature([x, rips(x)], [z, rips(z)])
         return loss.item(), torch.autograd.grad(loss, z)[0].numpy()
 
+    return peer
+
+
+def compare(X, required):
+    Z = gaussian(len(X), 2)
+    peer = torch_loss(X, Z)
     (value, gradient), (their_value, their_gradient) = nt.topological_loss_and_grad(X, Z), peer()
     np.testing.assert_allclose(value, their_value, rtol=1e-4)
     assert np.linalg.norm(gradient - their_gradient) < 1e-2 * np.linalg.norm(gradient)

@@ -11,7 +11,7 @@ from sklearn.preprocessing import scale
 from umap import UMAP
 
 import numtopo as nt
-from experiments.runs import picture_grid
+from experiments.runs import medians, picture_grid
 
 SCORED_ROWS = 5000
 UMAP_ROWS = 100_000  # Beyond this UMAP takes many minutes, so it is fitted on the first rows only.
@@ -42,7 +42,8 @@ def sentences():
     from transformers import AutoModel, AutoTokenizer
 
     lines = {}
-    names = "numpy scipy.stats scipy.signal scipy.special matplotlib.pyplot pandas sklearn.metrics os asyncio logging"
+    names = "numpy scipy.stats scipy.signal scipy.special matplotlib.pyplot"
+    names += " pandas sklearn.metrics os asyncio logging"
     for label, name in enumerate(names.split()):
         for _, member in inspect.getmembers(importlib.import_module(name)):
             for item in [member, *(vars(member).values() if inspect.isclass(member) else [])]:
@@ -123,18 +124,17 @@ def run(runs):
             Z = model.fit_transform(rows)[:SCORED_ROWS]
             return {"Z": Z} | nt.embedding_quality(rows[:SCORED_ROWS], Z)
 
-        models = {
-            "PCA": PCA(n_components),
-            "UMAP": UMAP(n_components=n_components),
-            "Defaults": nt.TopologicalAutoencoder(n_components, random_state=0),
-        }
-        pca, umap, ours = (
-            runs.kept(
-                f"other {name} {method}",
-                lambda model=model, rows=X[: UMAP_ROWS if method == "UMAP" else None]: scored(model, rows),
-            )
-            for method, model in models.items()
+        def kept(method, model, rows=X, name=name):
+            return runs.kept(f"other {name} {method}", lambda: scored(model, rows))
+
+        pca, umap = (
+            kept("PCA", PCA(n_components)),
+            kept("UMAP", UMAP(n_components=n_components), X[:UMAP_ROWS]),
         )
+        seeds = [
+            kept(f"Defaults {s}", nt.TopologicalAutoencoder(n_components, random_state=s)) for s in range(3)
+        ]
+        ours = medians(seeds)
         low, high, trust = (result["trustworthiness"] for result in (pca, umap, ours))
         needed = low + max(0, high - low) / 3 - 0.005
         met = trust >= needed and ours["distance_correlation"] >= umap["distance_correlation"]
@@ -145,5 +145,5 @@ def run(runs):
             flush=True,
         )
         if n_components == 2:
-            panels.append((name, ours["Z"], labels[:SCORED_ROWS]))
+            panels.append((name, seeds[0]["Z"], labels[:SCORED_ROWS]))
     runs.save(picture_grid(panels, 7), "other_data.jpg")

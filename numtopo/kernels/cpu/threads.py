@@ -14,11 +14,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from numtopo.kernels.blas import limit_blas
 from numtopo.kernels.jit import helper
+from numtopo.kernels.machine import allowed_threads
 
 # Slots of the board. Those that different threads write lie on different cache lines.
 _MAX_WORKERS, _WORKERS, _TAKEN, _FAILED = 0, 1, 16, 17
@@ -27,7 +29,9 @@ _N_LANES, _N_TASKS, _FUNCTION, _ARGUMENTS, _UNFINISHED = 32, 33, 34, 35, 48
 # the same data from job to job. Each lane's slot counts its unclaimed tasks.
 _FIRST_LANE, _LANE_STRIDE, _MAX_LANES = 64, 16, 16
 _board = np.zeros(_FIRST_LANE + _LANE_STRIDE * _MAX_LANES, np.int64)
-_board[_MAX_WORKERS] = config.NUMBA_NUM_THREADS - 1
+_board[_MAX_WORKERS] = allowed_threads()[0] - 1
+if allowed_threads()[1] != "affinity":  # BLAS follows the affinity by itself.
+    limit_blas(allowed_threads()[0])
 binding.add_symbol("numtopo_board", _board.ctypes.data)
 
 _POLLS_PER_YIELD = 64
@@ -44,10 +48,11 @@ def get_threads() -> int:
 
 
 def set_threads(count: int) -> None:
-    """Set the number of threads that kernels use. No result depends on it."""
+    """Set the number of threads that kernels and NumPy's BLAS use. No result of a kernel depends on it."""
     if count < 1:
         raise ValueError(f"The number of threads must be at least 1, not {count}.")
     _board[_MAX_WORKERS] = count - 1
+    limit_blas(count)
 
 
 def _forget_parents_workers() -> None:
