@@ -130,9 +130,9 @@ def check_finite(
 
 
 def column_names(data: object) -> list[str] | None:
-    """A data frame's column names, if they are text."""
+    """A data frame's column names as text, unless they only number the columns in order."""
     columns = list(getattr(data, "columns", ()))
-    return columns if columns and all(isinstance(name, str) for name in columns) else None
+    return None if columns == list(range(len(columns))) else list(map(str, columns))
 
 
 def some(names: Sequence[str]) -> str:

@@ -2,7 +2,6 @@ import numpy as np
 import oracles
 import pytest
 from scipy.signal import correlate
-from scipy.sparse.csgraph import shortest_path
 from test_nn import assert_gradient_is_right, build, check_layers
 
 import numtopo as nt

@@ -89,6 +89,7 @@ def test_an_earlier_result_is_never_lost(command, monkeypatch):
         (("embed", "mnist", "--out", "run", "--data-dir", "."), "--download"),
         (("transform", EXAMPLE, EXAMPLE, "--out", "z.csv"), "not a numtopo model"),
         (("transform", "m.npz", "nan.npy", "--out", "nan.npy"), "is an input"),
+        (("transform", "m.npz", "nan.npy", "--out", "z.parquet"), ".csv or an .npy"),
         (("evaluate", "spheres", EXAMPLE), "1000 rows and the embedding 300"),
     ],
 )
@@ -112,6 +113,24 @@ def test_persistence(command):
     )
     assert (status, out.splitlines()[2].split()) == (0, ["H1", "1", "[1,", "inf)"])
     assert Path("p.png").exists()
+
+
+@pytest.mark.parametrize("name", ["square.csv", "condensed.npy"])
+def test_distance_matrices_keep_every_point(command, name):
+    D = abs(np.arange(6) - np.arange(6)[:, None])
+    np.savetxt("square.csv", D, "%d", ",")
+    np.save("condensed.npy", D[np.triu_indices(6, 1)])
+    assert (
+        len(json.loads(command("persistence", name, "--metric", "precomputed", "--json")[1])["diagrams"][0])
+        == 6
+    )
+    np.save("x.npy", np.eye(6))
+    assert command("embed", "x.npy", "--distances", name, "--out", "run", *QUICK)[0] == 0
+
+
+def test_rows_in_another_order_are_not_scored(command):
+    pd.read_csv(EXAMPLE)[["name", "a", "b"]][::-1].to_csv("z.csv", index=False)
+    assert "'name' shows" in command("evaluate", EXAMPLE, "z.csv")[2]
 
 
 def test_help_imports_nothing_slow():

@@ -143,6 +143,13 @@ def test_a_row_lands_in_one_place_in_any_batch(rng, recipe):
     assert (model.transform(X[7:8]) == Z[7:8]).all()
 
 
+@pytest.mark.parametrize("names", [[2019, 2020, 2021, 2022], None])
+def test_numbered_columns_are_matched_too(names):
+    frame = pd.DataFrame(IRIS, columns=names)
+    model = quick().fit(frame)
+    assert (model.transform(frame.iloc[:, ::-1]) == model.transform(IRIS)).all()
+
+
 def test_columns_are_matched_by_name():
     frame = pd.DataFrame(IRIS, columns=list("abcd"))
     model = quick().fit(frame)

@@ -66,6 +66,15 @@ def test_a_missing_value_in_parquet(tmp_path):
         read_table(tmp_path / "t.parquet", Roles())
 
 
+def test_parquets_ids_keep_every_digit(tmp_path):
+    ids = pd.array([None, *range(2**60 + 1, 2**60 + 30)])
+    FRAME.set_axis(pd.RangeIndex(100, 130, name="row")).assign(id=ids, blob=b"\xff").to_parquet(
+        tmp_path / "t.parquet"
+    )
+    carried = read_table(tmp_path / "t.parquet", Roles()).carried
+    assert (carried["row"][0], list(carried["id"][:2])) == ("100", ["", str(2**60 + 1)])
+
+
 def test_scipys_sparse_file_stays_sparse(tmp_path):
     scipy.sparse.save_npz(tmp_path / "s.npz", scipy.sparse.csr_array(X))
     assert (read_table(tmp_path / "s.npz", Roles()).features.toarray() == X).all()

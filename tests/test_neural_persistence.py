@@ -138,6 +138,24 @@ def test_biases(rng):
     assert nt.neural_persistence(weights, biases=True, include="a.*", layout="in-out").shapes == [(5, 4)]
 
 
+def test_other_frameworks_names(rng):
+    kernel, W = rng.normal(size=(3, 3, 4, 16)), rng.normal(size=(4, 6))
+    weights = {"conv/kernel:0": kernel, "W1": W, "b1": np.full((1, 6), 50.0)}
+    assert nt.neural_persistence(weights).shapes == [(16, 36), (4, 6)]
+    assert nt.neural_persistence(weights, biases=True).shapes[1] == (5, 6)
+    with pytest.raises(ValueError, match="No layer has a bias"):
+        nt.neural_persistence([W], biases=True)
+
+
+def test_a_files_layers_chain_in_the_order_given(rng, tmp_path):
+    weights = {f"{name}.weight": rng.normal(size=(5, 5)) for name in ("input", "hidden", "output")}
+    save_file(weights, path := tmp_path / "m.safetensors")
+    with pytest.raises(ValueError, match="keeps no order"):
+        nt.deep_graph_persistence(path, layout="in-out")
+    found = nt.deep_graph_persistence(path, layout="in-out", include=list(weights))
+    assert found.mean == nt.deep_graph_persistence(list(weights.values())).mean
+
+
 def test_our_own_models(rng, tmp_path):
     model = nt.TopologicalAutoencoder(hidden=[5], recipe="spheres", max_epochs=1).fit(rng.random((30, 4)))
     model.save(tmp_path / "model.npz")

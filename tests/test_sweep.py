@@ -99,6 +99,13 @@ def test_scores_are_on_rows_that_no_trial_saw(rng):
     assert result.trials[0].scores["kl_1"] == nt.embedding_quality(held_out, Z)["kl_1"]
 
 
+def test_trials_of_another_model_are_not_reused(rng, tmp_path):
+    X, base, grid = rng.normal(size=(40, 3)), nt.TopologicalAutoencoder(max_epochs=1), {"random_state": [0]}
+    nt.sweep(X, grid, estimator=base, out=tmp_path)
+    with pytest.raises(ValueError, match="differs in extra_loss"):
+        nt.sweep(X, grid, estimator=base.set_params(extra_loss=lambda x, z, _: z.sum()), out=tmp_path)
+
+
 def test_a_job_that_kills_its_worker_fails_alone():
     def work(shared, item):
         return os._exit(1) if item == 1 else shared + item

@@ -34,6 +34,11 @@ SAME_TABLE = {
     "R's index": FRAME.set_axis([5, 9, 2, 7, 1, 0]).to_csv(index_label=False, sep=" "),
     "names with numbers": FRAME.set_axis([f"cell {i}" for i in range(6)]).to_csv(sep="\t"),
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "delimiters after the data": CLEAN.replace("\n", ",\n").replace("c,\n", "c\n"),
+    "a delimiter after the header": CLEAN.replace("c\n", "c,\n"),
+    "settings above": "threshold,0.5\n" + CLEAN,
+    "closing comment": CLEAN + "# end\n",
+    "two indices": FRAME[::-1].reset_index()[::-1].sort_values("index").to_csv(),
     "names": FRAME.assign(name=["x, y", "NA", "007", "d", "e", "f"]).to_csv(index=False),
     "numeric ids and labels": FRAME.assign(sample_id=range(6), label=1).to_csv(index=False),
 }
@@ -55,7 +60,16 @@ def test_forms_of_one_table(read, form):
     assert table.feature_names == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("text", [BODY, "A title\n" + BODY, "0,1,2\n" + BODY, FRAME.to_csv(header=False)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        BODY,
+        "A title\n" + BODY,
+        "0,1,2\n" + BODY,
+        "# generated today\n" + BODY.replace(",", " "),
+        "Monday, lab 3\n" + BODY,
+    ],
+)
 def test_without_names(read, text):
     np.testing.assert_allclose(read(text).features, VALUES)
 
@@ -84,6 +98,11 @@ def test_one_bad_cell_is_named(read, cell, repeats):
         ("a,b\n$1.50,1\n$2.50,2\n", "column 'a' holds"),
         ("a,b\nn/a,1\nn/a,2\nn/a,3\n4,5\n", "column 'a' holds"),
         ("400,410,420\n" + BODY, "--header"),
+        ("400.5,401.0,401.5\n" + BODY, "--header"),
+        ("2022,2021,2020\n" + "5,9000,1\n3000,2,7000\n" * 3, "--header"),
+        (FRAME.to_csv(header=False), "--ids 1"),
+        ("s,1.5\n" + "t,1.5,2.5\n" * 9, "line 1"),
+        ('name,a,b\n"big,1,2\nx,3,4\npipe 5",5,6\n' + "y,1,2\n" * 5, "quotation mark in line 2"),
         ("a\tb\n1,234\t2\n5,678\t3\n", "decimals or thousands"),
         ("name,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "totals"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -97,6 +116,11 @@ def test_what_cannot_be_read_says_why(read, text, message):
 def test_the_user_settles_the_header(read):
     assert read("400,410,420\n" + BODY, header=True).feature_names == ["400", "410", "420"]
     assert len(read("400,410,420\n" + BODY, header=False).features) == 7
+
+
+def test_names_that_look_like_something_else(read):
+    assert read("RI,Na,Mg\n" + BODY).feature_names == ["RI", "Na", "Mg"]
+    assert read(FRAME.set_axis([0.5, 2, 3], axis=1).to_csv()).feature_names == ["0.5", "2.0", "3.0"]
 
 
 def test_roles(read):

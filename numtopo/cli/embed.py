@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.cli.data import read_data
+from numtopo.cli.data import as_matrix, read_data
 from numtopo.cli.fitting import estimator_for
 from numtopo.cli.output import print_scores, save_picture, say, versions, write_embedding
 from numtopo.io.archive import to_json, write_json
@@ -26,10 +26,9 @@ _SCORED_ROWS, _SCORED_ENTRIES = 10_000, 40_000_000  # Scoring takes time in the 
 
 def run(arguments: Namespace) -> None:
     tables = list(read_data(arguments).values())
-    fitted, distances = (
-        tables[0],
-        arguments.distances and read_table(Path(arguments.distances), Roles()).features,
-    )
+    fitted, distances = tables[0], None
+    if arguments.distances:
+        distances = as_matrix(read_table(Path(arguments.distances), Roles(is_matrix=True)).features)
     model = estimator_for(arguments, fitted)
     with output_folder(Path(arguments.out)) as folder:
         start = time.perf_counter()

@@ -17,6 +17,8 @@ _LISTED_BARS = 5
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.scale is not None and not arguments.scale <= arguments.threshold:
+        raise ValueError("--scale must be a number no greater than --threshold.")
     path, metric = Path(arguments.data), arguments.metric
     if arguments.lower_distance or path.suffix == ".lower_distance_matrix":
         X, metric = read_lower_distances(path), "precomputed"

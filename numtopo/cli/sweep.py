@@ -21,12 +21,18 @@ RESULT_FILES = ("best.npz", "sweep.png", "sweep.csv")
 
 def run(arguments: Namespace) -> None:
     table, *_ = read_data(arguments).values()
-    grid = {name: getattr(arguments, f"{name}_values") or values for name, values in DEFAULT_GRID.items()}
+    estimator = estimator_for(arguments, table)
+    usual = (
+        {name: [getattr(estimator, name) or 0] for name in DEFAULT_GRID}
+        if "paper" in arguments
+        else DEFAULT_GRID
+    )
+    grid = {name: getattr(arguments, f"{name}_values") or values for name, values in usual.items()}
     with output_folder(Path(arguments.out)) as folder:
         result = sweep(
             table.named_features(),
             grid,
-            estimator=estimator_for(arguments, table),
+            estimator=estimator,
             score=arguments.score,
             out=folder,
             n_workers=arguments.workers,

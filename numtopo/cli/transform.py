@@ -13,6 +13,8 @@ def run(arguments: Namespace) -> None:
     out = Path(arguments.out)
     if out.resolve() in (Path(arguments.data).resolve(), Path(arguments.model).resolve()):
         raise ValueError(f"{out} is an input of this command. Choose another --out.")
+    if out.suffix.lower() not in (".csv", ".txt", ".npy", ""):
+        raise ValueError(f"--out must be a .csv or an .npy file, not {out.suffix}.")
     model = TopologicalAutoencoder.load(arguments.model)
     names = list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
     *_, table = read_data(arguments, names).values()

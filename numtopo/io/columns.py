@@ -1,13 +1,13 @@
 """Which columns of a data frame are features, and which are carried through to the output."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from numtopo.io.layout import MISSING
+from numtopo.io.cells import MISSING
 from numtopo.validation import Rows, some
 
 _LABEL_NAME = re.compile(r"labels?|class|target", re.I)
@@ -30,11 +30,17 @@ class Roles:
     features: Sequence[str] | None = None
     # Picks the features from a file's header, if it has one and `features` is not given.
     pick: Callable[[list[str]], Sequence[str] | None] | None = field(default=None, compare=False)
+    is_matrix: bool = field(
+        default=False, compare=False
+    )  # Of distances, whose first row and column may count.
 
     def given(self, header: list[str] | None) -> "Roles":
         if header is None or self.pick is None or self.features is not None:
             return self
         return replace(self, features=self.pick(header))
+
+    def label_among(self, names: Iterable[str]) -> str | None:
+        return self.labels or next(filter(_LABEL_NAME.fullmatch, names), None)
 
     def is_carried(self, name: str) -> bool:
         if self.features is not None:
@@ -72,9 +78,13 @@ def split_frame(
     features, carried = {}, {}
     for position, (name, column) in enumerate(columns.items()):
         numbers = None
-        no_data = roles.features is None and (
-            column.isna().all() or _counts_rows(position, column, len(columns))
-        )
+        no_data = roles.features is None and column.isna().all()
+        if position == 0 and not roles.is_carried(name) and _counts_rows(column, roles, len(columns)):
+            if header is None:
+                raise ValueError(
+                    "its first column counts the rows. Pass --ids 1 if that is an index, or else --features."
+                )
+            no_data = True
         if not no_data and not roles.is_carried(name):
             numbers = _as_numbers(column, name, decimal, unit, required=roles.features is not None)
         if numbers is not None:
@@ -85,7 +95,7 @@ def split_frame(
         raise ValueError(f"it has no column of numbers to use. Its columns are {some(names)}.")
     _refuse_totals(features, carried)
     order = list(roles.features or features)
-    label_name = roles.labels or next(filter(_LABEL_NAME.fullmatch, carried), None)
+    label_name = roles.label_among(carried)
     return Table(
         _side_by_side([features[name] for name in order]), order if header else None, carried, label_name
     )
@@ -97,7 +107,7 @@ def _without_blanks(frame: Any, names: list[str]) -> dict[str, Any]:
     blank = np.ones(len(frame), bool)
     for name, (_, column) in zip(names, frame.items(), strict=True):
         if column.dtype.kind not in "biuf":
-            text = column.astype(str).str.strip()
+            text = _as_strings(column).str.strip()
             column = text.where(column.notna() & (text != ""))
         if blank.any():
             blank &= column.isna().to_numpy()
@@ -105,8 +115,14 @@ def _without_blanks(frame: Any, names: list[str]) -> dict[str, Any]:
     return {name: column[~blank] for name, column in columns.items()} if blank.any() else columns
 
 
-def _counts_rows(position: int, column: Any, n_columns: int) -> bool:
-    if position or n_columns < 3 or len(column) < 5 or column.dtype.kind not in "iuf":
+def _counts_rows(column: Any, roles: Roles, n_columns: int) -> bool:
+    if (
+        roles.features
+        or roles.is_matrix
+        or n_columns < 3
+        or len(column) < 5
+        or column.dtype.kind not in "iuf"
+    ):
         return False
     return column.iloc[0] in (0, 1) and bool((column.diff().iloc[1:] == 1).all())
 
@@ -140,19 +156,24 @@ def _as_numbers(column: Any, name: str, decimal: str, unit: str, required: bool)
 
 def _refuse_totals(features: dict[str, np.ndarray], carried: dict[str, np.ndarray]) -> None:
     """A spreadsheet's closing row of totals would be one far outlier."""
-    if any(_TOTAL.fullmatch(c[-1]) and c[-1] not in c[:-1] for c in carried.values()):
+    if any(len(c) > 1 and _TOTAL.fullmatch(c[-1]) and c[-1] not in c[:-1] for c in carried.values()):
         column = next(iter(features.values()))
-        if np.isclose(column[-1], [column[:-1].sum(), column.sum() / len(column)], 0.01).any():
+        if np.isclose(column[-1], [column[:-1].sum(), column[:-1].mean()], 0.01).any():
             raise ValueError("its last row holds totals, not a point. Remove that row.")
 
 
 def as_text(values: Any) -> np.ndarray:
     import pandas as pd
 
-    column = pd.Series(np.asarray(values))
+    column = pd.Series(values)
     if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
         column = column.map("{:.0f}".format, na_action="ignore")
-    return column.astype(str).where(column.notna(), "").to_numpy(object)
+    return np.where(column.notna(), _as_strings(column), "")
+
+
+def _as_strings(column: Any) -> Any:
+    """``astype(str)`` would take large integers through floats, and fail on bytes."""
+    return column if column.dtype.name in ("str", "string") else column.astype(object).map(str).astype(object)
 
 
 def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:

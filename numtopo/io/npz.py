@@ -48,5 +48,8 @@ def _read(path: Path, member: zipfile.ZipInfo) -> np.ndarray:
     try:
         with zipfile.ZipFile(path) as archive, archive.open(member.filename) as file:
             return np.lib.format.read_array(file, allow_pickle=False)
+    except ValueError as error:
+        advice = ". Save text with .astype(str)" * ("pickle" in str(error))
+        raise ValueError(f"the array {member.filename} cannot be read: {error}{advice}") from None
     except DAMAGE as error:
         raise ValueError(f"{path} is cut short or damaged: {error}.") from None

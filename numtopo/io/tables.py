@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numtopo.io.columns import Roles, Table, as_text, split_frame
-from numtopo.io.layout import distinct
+from numtopo.io.header import distinct
 from numtopo.io.npz import DAMAGE, npz_tensors
 from numtopo.io.text import read_text
 from numtopo.limits import check_memory
@@ -108,12 +108,9 @@ def _read_parquet(path: Path, roles: Roles) -> Table:
 
     with _optional("pyarrow.parquet").ParquetFile(path) as file:
         check_memory(24 * file.metadata.num_rows * file.metadata.num_columns, "The table", _REMEDY)
-        frame = file.read().to_pandas()
-    names = (
-        [str(name or "index") for name in frame.index.names]
-        if not isinstance(frame.index, pd.RangeIndex)
-        else []
-    )
+        frame = file.read().to_pandas(integer_object_nulls=True)
+    is_default = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
+    names = [] if is_default else [str(name or "index") for name in frame.index.names]
     frame = frame.reset_index(names=names, allow_duplicates=True) if names else frame
     parts = [_spread_out(str(name), column) for name, column in frame.items()]
     frame = pd.concat(parts, axis=1) if parts else frame
@@ -155,5 +152,5 @@ def _read_h5ad(path: Path, roles: Roles) -> Table:
         raise ValueError(f"it has no column {some(absent)}. Those of obs are {some(list(obs.columns))}.")
     if chosen and list(chosen) != names:
         features, names = features[:, [places[name] for name in chosen]], list(chosen)
-    carried = {"index": as_text(obs.index)} | {name: as_text(obs[name]) for name in wanted}
-    return Table(features, names, carried, roles.labels)
+    carried = {"index": as_text(obs.index.to_numpy())} | {name: as_text(obs[name]) for name in obs}
+    return Table(features, names, carried, roles.label_among(carried))

@@ -12,10 +12,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from numtopo.io.cells import is_number
 from numtopo.io.columns import Roles, Table, split_frame
-from numtopo.io.layout import WHITESPACE, find_layout, is_number
+from numtopo.io.layout import WHITESPACE, find_layout
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _MIN_SAMPLE_LINES = 200, 100_000, 12
+_EXACT_BYTES = 50_000_000  # Beyond this, pandas' faster parser may miss a float64's last bit.
 
 
 def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None) -> Table:
@@ -23,7 +25,7 @@ def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None
     import pandas as pd
 
     try:
-        layout = find_layout(_first_lines(path), header, decimal)
+        layout = find_layout(_first_lines(path), header, decimal, roles.is_matrix)
         if not layout.first_rows:
             raise ValueError("it has no rows of data.")
         roles, width = roles.given(layout.names), len(layout.first_rows[0])
@@ -45,6 +47,7 @@ def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 encoding="utf-8-sig",
+                float_precision="round_trip" if path.stat().st_size < _EXACT_BYTES else None,
             )
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text. Save it as 'CSV UTF-8', or as .npy.") from None
@@ -53,7 +56,28 @@ def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"it is cut short or damaged: {error}.") from None
     frame.index += layout.n_skipped + 1
+    _check_quotes(frame, layout.delimiter)
+    while len(frame) and _is_closing_comment(frame.iloc[-1].dropna().astype(str).tolist()):
+        frame = frame[:-1]
     return split_frame(frame, layout.names, roles, layout.decimal, "line")
+
+
+def _is_closing_comment(cells: list[str]) -> bool:
+    return bool(cells) and cells[0].split(" ")[0] == "#" and not any(map(is_number, cells))
+
+
+def _check_quotes(frame: Any, delimiter: str) -> None:
+    """A stray quotation mark makes one cell of all the rows up to the next."""
+    for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        cells = column.dropna().astype(str)
+        if "\n" in "".join(cells.tolist()):
+            for line, cell in cells.items():
+                if "\n" in cell and sum(
+                    map(is_number, cell.replace("\n", delimiter).split(delimiter))
+                ) >= max(1, frame.shape[1] - 2):
+                    raise ValueError(
+                        f"a quotation mark in line {line} is not closed until several rows later."
+                    )
 
 
 def _first_lines(path: Path) -> list[str]:

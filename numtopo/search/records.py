@@ -18,6 +18,8 @@ class Records:
         self.trials, path, job = folder / "trials", folder / "sweep.json", json.loads(to_json(job))
         if path.exists():
             stored = json.loads(path.read_bytes())
+            if not isinstance(stored, dict) or not {"format_version", "job"} <= stored.keys():
+                raise ValueError(f"{path} is not from numtopo. Choose another folder.")
             if stored["format_version"] > FORMAT_VERSION:
                 raise ValueError(f"{path} is from a newer release. Upgrade numtopo.")
             if changed := [name for name, value in stored["job"].items() if job[name] != value]:

@@ -17,7 +17,7 @@ from numtopo.quality.measures import HIGHER_IS_BETTER, MEASURES
 from numtopo.search.records import Records
 from numtopo.search.workers import Workers, portable
 from numtopo.training.estimator import TopologicalAutoencoder
-from numtopo.training.model_file import CODE_ARGUMENTS, plain_arguments
+from numtopo.training.model_file import CODE_ARGUMENTS, code_outline, plain_arguments
 from numtopo.training.rows import fingerprint
 from numtopo.training.scores import score_model
 from numtopo.validation import Rows, as_floats, as_table, check_choice, check_number, column_names
@@ -77,16 +77,20 @@ def sweep(
         arguments["random_state"] = 0
     if len(getattr(X, "shape", ())) > 2 and arguments["image_shape"] is None:
         arguments["image_shape"] = X.shape[1:]
-    check_choice("score", score, MEASURES if arguments["metric"] == "cosine" else (*MEASURES, "data_mse"))
+    check_choice(
+        "score",
+        score,
+        MEASURES
+        if "cosine" in [arguments["metric"], *(grid or {}).get("metric", ())]
+        else (*MEASURES, "data_mse"),
+    )
     combinations, workers = (
         _combinations(DEFAULT_GRID if grid is None else grid, arguments),
         Workers(n_workers, client),
     )
     held_out = _held_out_rows(table.shape[0], validation_fraction)
-    job = plain_arguments(arguments, arguments["random_state"]) | {
-        "data": fingerprint(table),
-        "n_held_out": len(held_out),
-    }
+    job = plain_arguments(arguments, arguments["random_state"]) | code_outline(arguments)
+    job |= {"data": fingerprint(table), "n_held_out": len(held_out)}
     with tempfile.TemporaryDirectory() if out is None else contextlib.nullcontext(out) as folder:
         records, errors = Records(Path(folder), job), {}
         open_trials = [settings for settings in combinations if records.scores(settings) is None]

@@ -1,7 +1,5 @@
 """The topological autoencoder as an estimator."""
 
-import contextlib
-import numbers
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,18 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.nn import Layer
-from numtopo.topology.space import as_space
 from numtopo.training import model_file, recipes
-from numtopo.training.autoencoder import Autoencoder
-from numtopo.training.batches import Batches
 from numtopo.training.checkpoint import Checkpoint
-from numtopo.training.loop import Callback, Trainer
-from numtopo.training.progress import Progress
+from numtopo.training.job import train
+from numtopo.training.loop import Callback
 from numtopo.training.protocol import Transformer
-from numtopo.training.rows import fingerprint
-from numtopo.training.settings import resolve
-from numtopo.training.starts import choose_start
-from numtopo.validation import as_table, check_choice, check_number, column_names
+from numtopo.validation import as_table, check_choice, check_number
 
 
 class TopologicalAutoencoder(Transformer):
@@ -178,40 +170,13 @@ class TopologicalAutoencoder(Transformer):
         The file ``checkpoint`` gets the training state at intervals, on Ctrl-C or SIGTERM, and at the
         end. With ``resume``, training goes on from it, if it exists, to the uninterrupted run's result.
         """
-        table, columns, arguments = as_table(X), column_names(X), self.get_params()
-        given = None if distances is None else as_space(distances, "precomputed", "distances").rows
-        if given is not None and len(given) != table.shape[0]:
-            raise ValueError(f"X has {table.shape[0]} rows, and distances has {len(given)}.")
         if resume and checkpoint is None:
             raise ValueError("resume needs the path of a checkpoint.")
-        store = checkpoint and Checkpoint(
-            Path(checkpoint), check_number("checkpoint_seconds", checkpoint_seconds), resume
-        )
-        if store and store.stored and not isinstance(self.random_state, numbers.Integral):
-            arguments["random_state"] = store.stored["arguments"]["random_state"]
-        settings = resolve(arguments, getattr(X, "shape", None) or np.asarray(X).shape)
-        model = Autoencoder.untrained(table, columns, settings)
-        trainer = Trainer(model, Batches(table, given, model.scaling, settings), settings, self.callbacks)
-        if settings.n_init > 1 and not (store and store.stored):
-            choose_start(model, trainer.batches, settings)
-        digest = fingerprint(table, *([] if given is None else [given])) if store else None
-        if store and digest:
-            job = model_file.plain_arguments(arguments, settings.seed)
-            store.attach(
-                trainer,
-                job | {"n_callbacks": len(self.callbacks), "has_extra_loss": bool(self.extra_loss)},
-                digest,
-            )
-        with (
-            Progress(trainer.optimizer.n_steps, settings.n_steps, self.verbose) as progress,
-            store.watching() if store else contextlib.nullcontext(),
-        ):
-            trainer.run(progress, store.after_step if store else lambda: None)
-        trainer.finish()
-        self.fingerprint_ = digest
-        return self._adopt(
-            model_file.Fit(model, columns, trainer.history, trainer.optimizer.n_steps, settings.seed)
-        )
+        seconds = check_number("checkpoint_seconds", checkpoint_seconds)
+        store = None if checkpoint is None else Checkpoint(Path(checkpoint), seconds, resume)
+        self._adopt(train(X, distances, self.get_params(), store))
+        self.fingerprint_ = store.job["fingerprint"] if store else None
+        return self
 
     def _adopt(self, fit: model_file.Fit) -> Self:
         self.model_, self.history_ = fit.model, fit.history

@@ -73,7 +73,7 @@ class Trainer:
             if own is not None:
                 callback.state = own  # type: ignore[attr-defined]
 
-    def run(self, progress: Progress, after_step: Callable[[], None]) -> None:
+    def run(self, progress: Progress, after_step: Callable[[], None] = lambda: None) -> None:
         settings, optimizer, parameters = self.settings, self.optimizer, self.model.parameters
         batches = self.batches.training(optimizer.n_steps)
         while not self.is_done:

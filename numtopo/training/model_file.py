@@ -46,6 +46,12 @@ def plain_arguments(arguments: dict[str, Any], seed: int) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name not in left_out} | {"random_state": seed}
 
 
+def code_outline(arguments: dict[str, Any]) -> dict[str, Any]:
+    """What can be said in JSON of the arguments that hold code, to tell one job from another."""
+    layers = {name: list(map(_describe, as_layers(name, arguments[name]))) for name in _NETWORKS}
+    return layers | {"extra_loss": bool(arguments["extra_loss"]), "callbacks": len(arguments["callbacks"])}
+
+
 def save(path: str | os.PathLike[str], arguments: dict[str, Any], fit: Fit) -> None:
     model = fit.model
     description = {

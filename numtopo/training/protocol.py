@@ -66,6 +66,8 @@ class Transformer:
         """``X`` as a table with the fitted columns in their order, and their names."""
         self._check_fitted()
         given, fitted = column_names(X), list(getattr(self, "feature_names_in_", ()))
+        if given and not fitted and set(given) == set(numbers := [str(j) for j in range(len(given))]):
+            fitted = numbers
         reordered = given and fitted and given != fitted
         if given and reordered:
             check_same_columns(given, fitted)

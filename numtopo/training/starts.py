@@ -24,7 +24,7 @@ def choose_start(model: Autoencoder, batches: Batches, settings: Settings) -> No
         for name, array in (trainable | statistics).items():
             live[name][...] = array
         trainer = Trainer(model, batches, trial, ())
-        trainer.run(Progress(0, trial.n_steps, verbose=False), lambda: None)
+        trainer.run(Progress(0, trial.n_steps, verbose=False))
         if trainer.history["loss"][-1] < lowest:
             best, lowest = {name: array.copy() for name, array in live.items()}, trainer.history["loss"][-1]
     for name, array in best.items():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from numtopo.kernels.cpu.products import TRANSPOSE_A, TRANSPOSE_B, max_min_product
-from numtopo.validation import as_floats, check_finite
+from numtopo.validation import as_floats, check_finite, some
 from numtopo.weights.layers import Layers, Patterns
 from numtopo.weights.persistence import NeuralPersistence, check_order, network_scale, summarize
 from numtopo.weights.tree import layer_tree
@@ -20,12 +20,16 @@ def deep_graph_persistence(
 ) -> NeuralPersistence:
     """The neural persistence of the widest paths from a network's inputs to its outputs.
 
-    The layers must chain, in their order, and are standardised one by one, so the result does not
-    depend on their variances. ``weights``, ``include`` and ``exclude`` are as for ``neural_persistence``.
+    The layers must chain, in their order or that of ``include``. Each is standardised, so the result does
+    not depend on their variances. ``weights``, ``include`` and ``exclude`` are as for ``neural_persistence``.
     ``layout`` is "in-out" or "out-in", and is needed only for named layers that chain both ways.
     """
     check_order(p)
     layers = Layers(weights, include, exclude, layout)
+    if not layers.has_order:
+        raise ValueError(
+            f"The file keeps no order of its layers. List them with include: {some(layers.names)}."
+        )
     flipped = _is_outputs_first(layers, trust_layout=layout is not None)
     first, *rest = layers.names
     paths = _standardized(first, layers.matrix(first))

@@ -21,7 +21,7 @@ _NO_WEIGHT = re.compile(
     r"(.*_)?(bias|biases|mask|token|tokens|cached|freqs?|affine|basis)|bias_.*|running(_.*)?|exp_avg.*|momentum_buffer|pe"
 )
 _WEIGHT = re.compile(r"(.*_)?(weights?|kernel|w\d*)(_.*)?", re.I)
-_NORM = re.compile(r"norm|(^|[._/])(ln|bn|gn)[\d._/]|gamma|beta|scale", re.I)
+_VECTOR = re.compile(r"(^|[./])b\d*$|norm|(^|[._/])(ln|bn|gn)[\d._/]|gamma|beta|scale", re.I)
 
 
 class Layers:
@@ -47,6 +47,12 @@ class Layers:
             elif reason := _why_no_weight(name, tensor, trust_name=name in include or not named):
                 self.left_out[name] = reason
         self.names = [name for name in self.tensors if name not in self.left_out]
+        self.names.sort(key=lambda name: [not _matches(name, [pattern]) for pattern in include])
+        # safetensors keeps no order, so only numbers in the names or the user's patterns give one.
+        self.has_order = not isinstance(weights, str | os.PathLike) or os.fspath(weights).endswith(".npz")
+        self.has_order = self.has_order or len({re.sub(r"\d+", "", name) for name in self.names}) <= max(
+            1, len(include)
+        )
         if not self.names:
             reasons = some([f"{name}: {reason}" for name, reason in self.left_out.items()])
             raise ValueError(f"There is no weight matrix{reasons and f' (left out: {reasons})'}.")
@@ -57,7 +63,7 @@ class Layers:
         With ``gpu``, a matrix that is on the GPU stays there.
         """
         tensor = self.tensors[name].read()
-        if len(tensor.shape) > 2 and name.endswith("kernel"):  # Keras and Flax put the outputs last.
+        if len(tensor.shape) > 2 and _last_part(name) == "kernel":  # Keras and Flax put the outputs last.
             return as_array(tensor).reshape(-1, tensor.shape[-1]).T
         resident = in_place(tensor) if gpu else None
         return resident[0] if resident else as_array(tensor).reshape(tensor.shape[0], -1)
@@ -78,10 +84,15 @@ class Layers:
         stem = re.sub(r"(weight|kernel)$", "", name)
         if stem + "affine" in self.tensors:
             return as_array(self.tensors[stem + "affine"].read())[0]
-        other = re.sub(r"weight|kernel", "bias", name)
-        return (
-            as_array(self.tensors[other].read()).ravel() if other != name and other in self.tensors else None
-        )
+        others = re.sub(r"weight|kernel", "bias", name), re.sub(r"(?<![a-zA-Z])[wW](\d*)$", r"b\1", name)
+        found = [other for other in others if other != name and other in self.tensors]
+        return as_array(self.tensors[found[0]].read()).ravel() if found else None
+
+    def require_biases(self) -> None:
+        if all(self._bias(name) is None for name in self.names):
+            raise ValueError(
+                "No layer has a bias with a name like its weight's, such as fc.weight and fc.bias."
+            )
 
     @functools.cached_property
     def _input_axes(self) -> list[int]:
@@ -95,16 +106,20 @@ class Layers:
         return list({int(shapes[name][0] == len(bias)) for name, bias in biases.items() if bias is not None})
 
 
+def _last_part(name: str) -> str:
+    return re.split(r"[./]", re.sub(r":\d+$", "", name))[-1]  # Keras ends names with ":0".
+
+
 def _matches(name: str, patterns: list[str]) -> bool:
     return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
 
 
 @functools.lru_cache(4096)
 def _why_by_name(name: str, shape: tuple[int, ...]) -> str | None:
-    last = re.split(r"[./]", name)[-1]
+    last = _last_part(name)
     if _NO_WEIGHT.fullmatch(last):
         return "a bias or a buffer"
-    if sum(size > 1 for size in shape) <= 1 and _NORM.search(name):
+    if sum(size > 1 for size in shape) <= 1 and _VECTOR.search(name):
         return "a vector or a scalar"
     return "a bias or a buffer" if len(shape) > 2 and shape[0] == 1 and not _WEIGHT.fullmatch(last) else None
 
@@ -114,7 +129,7 @@ def _why_no_weight(name: str, tensor: Tensor, trust_name: bool) -> str | None:
         return "a vector or a scalar"
     if trust_name:
         return None
-    return _why_by_name(name, tensor.shape) if tensor.is_float else "not floating-point"
+    return _why_by_name(name, tensor.shape) if tensor.is_float else "not a float of 16 to 64 bits"
 
 
 def _tensors(weights: Any) -> tuple[dict[str, Tensor], bool]:

@@ -71,6 +71,8 @@ def neural_persistence(
     check_order(p)
     gpu = check_device(device)
     layers = Layers(weights, include, exclude, layout)
+    if biases:
+        layers.require_biases()
     trees = {
         name: layer_tree(name, layers.with_bias(name) if biases else layers.matrix(name, gpu), gpu)
         for name in layers.names
@@ -81,8 +83,8 @@ def neural_persistence(
 
 
 def check_order(p: float) -> None:
-    if not (isinstance(p, int | float | np.number) and p > 0):
-        raise ValueError(f"p must be a number above 0, or infinity, not {p!r}.")
+    if not (isinstance(p, int | float | np.number) and p >= 1):
+        raise ValueError(f"p must be a number of at least 1, or infinity, not {p!r}.")
 
 
 def network_scale(weights: Mapping[str, np.ndarray]) -> float:
