@@ -20,7 +20,7 @@ from numtopo.validation import check_choice, check_integer, check_number
 _EPOCHS, _BATCH_SIZE, _LEARNING_RATE, _WARM_UP = 50, 128, 6e-3, 0.05
 _HIDDEN, _SUBSPACE = (128, 128, 64), 128
 TOPOLOGY_WEIGHT = 0.35
-NEIGHBOR_RATIO, DENSITY_RATIO = 0.45, 1.6  # To the topology's weight.
+NEIGHBOR_RATIO, DENSITY_RATIO = 0.7, 1.6  # To the topology's weight.
 
 # Purposes of `Settings.generator`.
 WEIGHTS, SPLIT, SHUFFLE, NOISE, SAMPLE, BASIS = range(6)
