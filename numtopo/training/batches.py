@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numtopo.kernels.blas import serial_blas
 from numtopo.kernels.cpu.elementwise import add_residuals
 from numtopo.topology.space import POINT_METRICS, Space
 from numtopo.training.rows import checked_blocks, draw_rows
@@ -41,6 +42,7 @@ class Batches:
         chosen, rows = draw_rows(table, _SAMPLE_ROWS, settings.generator(SAMPLE))
         self._given_unit = 1.0 if given is None else float(given[np.ix_(chosen, chosen)].max()) or 1.0
         self.sample = self.take(chosen)
+        self.components, self.left_out = _leading_components(self.sample, settings.n_components)
         # Codes learn best at a size near 1, so the loss measures distances in the data's radius.
         self.radius = math.sqrt(width)
         if given is not None or settings.metric != "euclidean":
@@ -96,3 +98,12 @@ class Batches:
         rows = self.validation_rows
         size = min(self.settings.batch_size, len(rows))
         return map(self.take, rows[: len(rows) // size * size].reshape(-1, size))
+
+
+def _leading_components(sample: Batch, count: int) -> tuple[np.ndarray, float]:
+    """The rows' leading principal components, and the share of the variance that those leave out."""
+    with serial_blas():
+        directions, lengths, _ = np.linalg.svd(sample.x - sample.x.mean(axis=0), full_matrices=False)
+    whole = float(np.square(lengths).sum()) + sample.lost * sample.x.size
+    left_out = 1 - float(np.square(lengths[:count]).sum()) / (whole or 1)
+    return directions[:, :count] * lengths[:count], max(0, round(left_out, 3))

@@ -30,7 +30,7 @@ def train(X: Any, distances: Any, arguments: dict[str, Any], checkpoint: Checkpo
 
     model = Autoencoder.untrained(table, columns, settings)
     trainer = Trainer(model, Batches(table, given, model.scaling, settings), settings, arguments["callbacks"])
-    if settings.n_init > 1 and not stored:
+    if not stored:
         choose_start(model, trainer.batches, settings)
     if checkpoint:
         digest = fingerprint(table) if given is None else fingerprint(table, given)

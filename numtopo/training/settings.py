@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.blas import serial_blas
 from numtopo.limits import check_memory
 from numtopo.nn import Layer
 from numtopo.nn.topological import check_term
@@ -44,6 +43,7 @@ class Settings:
     batch_size: int
     learning_rate: float
     n_init: int
+    may_start_from_pca: bool
     n_epochs: int
     epoch_steps: int
     n_validation: int
@@ -70,17 +70,13 @@ class Settings:
         progress = (step + 0.5) / self.n_steps
         return self.learning_rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
-    def layout_weights(self, sample: np.ndarray, lost: float) -> tuple[float, float]:
+    def layout_weights(self, left_out: float) -> tuple[float, float]:
         """The weights of the neighbour term and the density term.
 
-        They trade lengths for neighbours, so they fade out for data that fits the embedding's dimension.
+        They trade lengths for neighbours, so they fade with the share of the variance that is ``left_out``
+        of the leading principal components.
         """
-        if self.neighbor_weight is not None and self.density_weight is not None:
-            return self.neighbor_weight, self.density_weight
-        with serial_blas():
-            variances = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) ** 2
-        left_out = 1 - variances[: self.n_components].sum() / ((variances.sum() + lost * sample.size) or 1)
-        need = round(min(1, 2 * float(left_out)), 2)
+        need = min(1, 2 * left_out)
         weight = self.topology_weight * need
         return (
             NEIGHBOR_RATIO * weight * need if self.neighbor_weight is None else self.neighbor_weight,
@@ -155,6 +151,7 @@ def resolve(arguments: dict[str, Any], shape: Sequence[int]) -> Settings:
         n_init=check_integer(
             "n_init", chosen("n_init", 6 if arguments["max_dim"] and not arguments["max_epochs"] else 1), 1
         ),
+        may_start_from_pca=not (plain or encoder or arguments["max_dim"]),
         n_epochs=n_epochs,
         epoch_steps=epoch_steps,
         n_validation=n_validation,

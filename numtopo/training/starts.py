@@ -1,19 +1,41 @@
-"""Choosing among several starts. A loop that begins crossed in the plane stays crossed."""
+"""Where training starts. A sheet that begins folded in the plane stays folded, and a loop crossed."""
 
 import dataclasses
 
 import numpy as np
 
+from numtopo.nn import Adam, mean_squared_error
 from numtopo.training.autoencoder import Autoencoder, initial_arrays
 from numtopo.training.batches import Batches
 from numtopo.training.loop import Trainer
 from numtopo.training.progress import Progress
-from numtopo.training.settings import Settings
+from numtopo.training.settings import NOISE, Settings
 
 _TRIAL_EPOCHS, _TRIAL_EPOCH_STEPS = 3, 30
+_FLAT = 0.35  # Where the leading components leave out less of the variance than this, they are a good start.
+_IMITATION_STEPS, _IMITATION_RATE = 60, 3e-3
 
 
 def choose_start(model: Autoencoder, batches: Batches, settings: Settings) -> None:
+    fits = batches.left_out < _FLAT and batches.components.shape[1] == settings.n_components
+    if settings.n_init > 1:
+        _best_of_several(model, batches, settings)
+    elif settings.may_start_from_pca and fits and batches.given is None:
+        _imitate_pca(model, batches, settings)
+
+
+def _imitate_pca(model: Autoencoder, batches: Batches, settings: Settings) -> None:
+    x = batches.sample.x
+    target = batches.components / np.sqrt(x.shape[1])
+    optimizer, noise = Adam(model.parameters), settings.generator(NOISE, 1)
+    for _ in range(_IMITATION_STEPS):
+        model.parameters.differentiate(
+            lambda parameters: mean_squared_error(model.encoder(parameters, x, noise), target)
+        )
+        optimizer.step(_IMITATION_RATE)
+
+
+def _best_of_several(model: Autoencoder, batches: Batches, settings: Settings) -> None:
     """Train briefly from each of ``n_init`` starts, and leave ``model`` where the best one ended."""
     trial = dataclasses.replace(
         settings, n_epochs=_TRIAL_EPOCHS, epoch_steps=_TRIAL_EPOCH_STEPS, patience=None
