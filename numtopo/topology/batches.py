@@ -26,7 +26,9 @@ def batch_spanning_trees(
     kernels("batches", gpu).batch_trees(
         space.rows, space.metric, np.array(rows, np.int64, order="C"), edges, lengths
     )
-    order = np.lexsort((edges @ (rows.shape[1], 1), lengths))
+    order = lengths.argsort()
+    tied = (np.diff(np.sort(lengths)) == 0).any(axis=1)  # Only these need the far slower lexical sort.
+    order[tied] = np.lexsort((edges[tied] @ (rows.shape[1], 1), lengths[tied]))
     return np.take_along_axis(edges, order[..., None], 1), space.in_true_units(
         np.take_along_axis(lengths, order, 1)
     )

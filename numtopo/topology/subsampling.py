@@ -12,7 +12,7 @@ from numtopo.topology.rips import space_persistence
 from numtopo.topology.space import Space, as_space
 from numtopo.validation import check_choice, check_integer
 
-_SAMPLED_ROWS, _QUANTILES = 256, 200_000
+_SAMPLED_ROWS, _STEPS = 256, 2000
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,11 @@ def subsampling_stability(
 
     chosen = rng.choice(n, min(n, _SAMPLED_ROWS), replace=False)
     sample = np.delete(space.distances_from(chosen), chosen + n * np.arange(len(chosen)))
-    levels = space.unit * np.sort(rng.permutation(sample)[:_QUANTILES]).astype(float)
-    widths, F = np.diff(levels, prepend=0), np.arange(len(levels)) / max(1, len(levels))
+    # The powers of F change fastest in its two tails, so the steps of the integral are finest there.
+    steps = np.geomspace(1, len(sample) + 1, _STEPS).astype(int) - 1
+    places = np.unique(np.concatenate([steps, len(sample) - steps]))
+    levels = space.unit * np.append(0.0, np.sort(sample))[places]
+    widths, F = np.diff(levels), (places[:-1] + places[1:] - 1) / max(1, 2 * len(sample))
     tails = [[(1 - (1 - F) ** m) ** (n - m), F ** (n - 1), F ** (m * (n - m))] for m in sizes]
     integrals = (1 - np.array(tails)) @ widths
     return SubsamplingStability(

@@ -1,5 +1,6 @@
 """The training data as batches: the network's input, and the rows' distances."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -42,7 +43,6 @@ class Batches:
         chosen, rows = draw_rows(table, _SAMPLE_ROWS, settings.generator(SAMPLE))
         self._given_unit = 1.0 if given is None else float(given[np.ix_(chosen, chosen)].max()) or 1.0
         self.sample = self.take(chosen)
-        self.components, self.left_out = _leading_components(self.sample, settings.n_components)
         # Codes learn best at a size near 1, so the loss measures distances in the data's radius.
         self.radius = math.sqrt(width)
         if given is not None or settings.metric != "euclidean":
@@ -53,6 +53,15 @@ class Batches:
             gain = 1 if settings.standardize else scaling.factor[0]
             divisor = 2 * gain**2 if scaling.spherical else gain
             self.true_distances = self._distances(scaling.scale(rows)).astype(float) / divisor
+
+    @functools.cached_property
+    def left_out(self) -> float:
+        """The share of the variance that lies outside the leading principal components."""
+        x = self.sample.x - self.sample.x.mean(axis=0)
+        with serial_blas():
+            variances = np.linalg.eigvalsh(x.T @ x if len(x) > x.shape[1] else x @ x.T)
+        whole = float(variances.sum()) + self.sample.lost * x.size
+        return max(0, round(1 - float(variances[-self.settings.n_components :].sum()) / (whole or 1), 3))
 
     def _prepare(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The network's input, and each row's squared distance from the subspace, in the input's scale."""
@@ -98,12 +107,3 @@ class Batches:
         rows = self.validation_rows
         size = min(self.settings.batch_size, len(rows))
         return map(self.take, rows[: len(rows) // size * size].reshape(-1, size))
-
-
-def _leading_components(sample: Batch, count: int) -> tuple[np.ndarray, float]:
-    """The rows' leading principal components, and the share of the variance that those leave out."""
-    with serial_blas():
-        directions, lengths, _ = np.linalg.svd(sample.x - sample.x.mean(axis=0), full_matrices=False)
-    whole = float(np.square(lengths).sum()) + sample.lost * sample.x.size
-    left_out = 1 - float(np.square(lengths[:count]).sum()) / (whole or 1)
-    return directions[:, :count] * lengths[:count], max(0, round(left_out, 3))

@@ -21,7 +21,7 @@ class Objective:
 
     def __init__(self, model: Autoencoder, settings: Settings, batches: Batches) -> None:
         self.model, self.settings, self.radius = model, settings, batches.radius
-        self.neighbor_weight, self.density_weight = settings.layout_weights(batches.left_out)
+        self.neighbor_weight, self.density_weight = settings.layout_weights(lambda: batches.left_out)
         images = settings.recipe and settings.recipe.images
         self.has_diameter = bool(images) and settings.metric == "euclidean" and batches.given is None
         self.terms: dict[str, float] = {}

@@ -70,13 +70,13 @@ class Settings:
         progress = (step + 0.5) / self.n_steps
         return self.learning_rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
-    def layout_weights(self, left_out: float) -> tuple[float, float]:
+    def layout_weights(self, left_out: Callable[[], float]) -> tuple[float, float]:
         """The weights of the neighbour term and the density term.
 
         They trade lengths for neighbours, so they fade with the share of the variance that is ``left_out``
         of the leading principal components.
         """
-        need = min(1, 2 * left_out)
+        need = min(1, 2 * left_out()) if None in (self.neighbor_weight, self.density_weight) else 0
         weight = self.topology_weight * need
         return (
             NEIGHBOR_RATIO * weight * need if self.neighbor_weight is None else self.neighbor_weight,

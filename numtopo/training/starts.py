@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from numtopo.kernels.blas import serial_blas
 from numtopo.nn import Adam, mean_squared_error
 from numtopo.training.autoencoder import Autoencoder, initial_arrays
 from numtopo.training.batches import Batches
@@ -17,16 +18,18 @@ _IMITATION_STEPS, _IMITATION_RATE = 60, 3e-3
 
 
 def choose_start(model: Autoencoder, batches: Batches, settings: Settings) -> None:
-    fits = batches.left_out < _FLAT and batches.components.shape[1] == settings.n_components
     if settings.n_init > 1:
         _best_of_several(model, batches, settings)
-    elif settings.may_start_from_pca and fits and batches.given is None:
+    elif settings.may_start_from_pca and batches.given is None and batches.left_out < _FLAT:
         _imitate_pca(model, batches, settings)
 
 
 def _imitate_pca(model: Autoencoder, batches: Batches, settings: Settings) -> None:
-    x = batches.sample.x
-    target = batches.components / np.sqrt(x.shape[1])
+    x, count = batches.sample.x, settings.n_components
+    with serial_blas():
+        directions, lengths, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
+    target = np.zeros((len(x), count))
+    target[:, : len(lengths)] = directions[:, :count] * lengths[:count] / np.sqrt(x.shape[1])
     optimizer, noise = Adam(model.parameters), settings.generator(NOISE, 1)
     for _ in range(_IMITATION_STEPS):
         model.parameters.differentiate(
