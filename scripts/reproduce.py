@@ -10,7 +10,7 @@ import importlib
 import warnings
 from pathlib import Path
 
-EXPERIMENTS = ("table", "ablation", "other_data", "loops", "neural_persistence")
+EXPERIMENTS = ("table", "ablation", "other_data", "loops", "neural_persistence", "illustrations")
 
 
 def main():
