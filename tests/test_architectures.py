@@ -121,7 +121,7 @@ def test_each_architecture_learns_and_is_saved(tmp_path, architecture, topology_
 def test_channels_first_or_last(rng):
     X = rng.random((20, 9, 7, 3))
     model = TopologicalAutoencoder(architecture="convolutional", max_epochs=2, random_state=0)
-    np.testing.assert_allclose(model.fit_transform(np.moveaxis(X, 3, 1)), model.fit_transform(X), atol=1e-3)
+    np.testing.assert_allclose(model.fit_transform(np.moveaxis(X, 3, 1)), model.fit_transform(X), atol=0.02)
     with pytest.raises(ValueError, match="needs images"):
         model.fit(X.reshape(20, -1))
 

@@ -1,14 +1,18 @@
-import gudhi
 import numpy as np
 import oracles
 import pytest
-from gudhi.wasserstein import wasserstein_distance
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import numtopo as nt
 
 INF = np.inf
+
+
+@pytest.fixture(scope="module")
+def gudhi():
+    pytest.importorskip("gudhi.wasserstein", reason="GUDHI has no build for this Python")
+    return pytest.importorskip("gudhi")
 
 
 def diagram(rng, n, decimals):
@@ -23,13 +27,13 @@ def diagram(rng, n, decimals):
     st.sampled_from([1, 2, 3.5]),
     st.sampled_from([1, 2, INF]),
 )
-def test_agrees_with_gudhi(n, m, decimals, order, ground):
+def test_agrees_with_gudhi(gudhi, n, m, decimals, order, ground):
     rng = np.random.default_rng([n, m])
     a, b = diagram(rng, n, decimals), diagram(rng, m, decimals)
     if n % 3 == 0:
         a[:, 0] = b[:, 0] = 0
     assert nt.bottleneck_distance(a, b) == pytest.approx(gudhi.bottleneck_distance(a, b), abs=1e-12)
-    expected = wasserstein_distance(a, b, order=order, internal_p=ground)
+    expected = gudhi.wasserstein.wasserstein_distance(a, b, order=order, internal_p=ground)
     assert nt.wasserstein_distance(a, b, order, ground) == pytest.approx(expected, abs=1e-12)
     assert nt.bottleneck_distance(a, a[::-1]) == nt.wasserstein_distance(a, a[::-1], order, ground) == 0
 
@@ -88,11 +92,11 @@ def test_the_expected_hausdorff_distance_holds_for_independent_distances(rng):
     np.testing.assert_allclose(result.hausdorff.mean(axis=1), result.expected_hausdorff, rtol=0.08)
 
 
-def test_diagram_distances_in_the_quality(rng):
+def test_diagram_distances_in_the_quality(gudhi, rng):
     X, Z = rng.random((60, 4)), rng.random((60, 2))
     scores = nt.embedding_quality(X, Z, diagram_points=100)
     for dim, (a, b) in enumerate(
         zip(nt.rips_persistence(X).diagrams, nt.rips_persistence(Z).diagrams, strict=True)
     ):
-        assert scores[f"wasserstein_{dim}"] == pytest.approx(wasserstein_distance(a, b))
+        assert scores[f"wasserstein_{dim}"] == pytest.approx(gudhi.wasserstein.wasserstein_distance(a, b))
     assert nt.embedding_quality(X, Z, diagram_points=20) == nt.embedding_quality(X, Z, diagram_points=20)

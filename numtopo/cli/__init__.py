@@ -12,7 +12,7 @@ from numtopo.cli.parser import build_parser
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     # As an exception, a scheduler's SIGTERM lets half-written files be removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if arguments.threads is not None:
             numtopo.set_threads(arguments.threads)
@@ -24,4 +24,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, MemoryError) as error:
         print(f"numtopo: error: {str(error) or 'Out of memory.'}", file=sys.stderr)
         return 1
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return 0

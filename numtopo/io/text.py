@@ -17,7 +17,6 @@ from numtopo.io.columns import Roles, Table, split_frame
 from numtopo.io.layout import WHITESPACE, find_layout
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _MIN_SAMPLE_LINES = 200, 100_000, 12
-_EXACT_BYTES = 50_000_000  # Beyond this, pandas' faster parser may miss a float64's last bit.
 
 
 def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None) -> Table:
@@ -47,7 +46,6 @@ def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 encoding="utf-8-sig",
-                float_precision="round_trip" if path.stat().st_size < _EXACT_BYTES else None,
             )
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text. Save it as 'CSV UTF-8', or as .npy.") from None
