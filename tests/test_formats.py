@@ -4,7 +4,6 @@ import tracemalloc
 import zipfile
 from pathlib import Path
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +19,7 @@ FRAME = pd.DataFrame(X, [f"cell {i}" for i in range(30)], list("abc")).assign(ki
 
 
 def write_h5ad(path, matrix):
+    anndata = pytest.importorskip("anndata")
     anndata.AnnData(matrix, FRAME[["kind"]], pd.DataFrame(index=list("abc"))).write_h5ad(path)
 
 
