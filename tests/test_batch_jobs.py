@@ -61,9 +61,9 @@ def job(command, rng):
         "--architecture",
         "variational",
         "--max-epochs",
-        900,
+        2000,
         "--patience",
-        900,
+        2000,
         "--hidden",
         16,
     ]

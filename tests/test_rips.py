@@ -129,7 +129,7 @@ def test_bad_arguments(arguments):
 
 def test_ctrl_c_ends_a_computation():
     code = (
-        "import numpy as np, numtopo as nt; X = np.random.default_rng(0).normal(size=(2500, 50));"
+        "import numpy as np, numtopo as nt; X = np.random.default_rng(0).normal(size=(3500, 50));"
         "nt.rips_persistence(X[:60], 2); print(flush=True); nt.rips_persistence(X, 2)"
     )
     with subprocess.Popen(

@@ -8,7 +8,7 @@ from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
 from numtopo.kernels.cpu.edge_loss import add_length_gradient, edge_loss, pair_both
-from numtopo.kernels.cpu.layout_terms import density_term, neighbour_term
+from numtopo.kernels.cpu.layout_terms import density_term, neighbor_term
 from numtopo.kernels.cpu.prim import prim
 from numtopo.nn.losses import with_gradient
 from numtopo.topology.filtration import Filtration
@@ -58,7 +58,7 @@ class Comparison:
         return float(both / 2 - lengths.sum(dtype=float))
 
     def neighbors(self, weight: float) -> float:
-        return neighbour_term(self.z, self.latent, self.of_data, weight, self.gradient)
+        return neighbor_term(self.z, self.latent, self.of_data, weight, self.gradient)
 
     def density(self, weight: float) -> float:
         diameter, widest = float(self.data.max()), int(self.latent.argmax())

@@ -31,7 +31,7 @@ def _add_forces(z: ndarray, pulls: ndarray, gradient: ndarray) -> float:
 
 
 @kernel(fastmath=REORDER_SUMS)
-def neighbour_term(z: ndarray, latent: ndarray, tree: ndarray, weight: float, gradient: ndarray) -> float:
+def neighbor_term(z: ndarray, latent: ndarray, tree: ndarray, weight: float, gradient: ndarray) -> float:
     """t-SNE's divergence, with the edges of the data's spanning ``tree`` as its only affinities."""
     m, real = len(z), z.dtype.type
     pulls, total, sharpness = np.empty((m, m), z.dtype), -float(m), real(_WIDTH**-2)
