@@ -66,16 +66,12 @@ def _is_closing_comment(cells: list[str]) -> bool:
 
 def _check_quotes(frame: Any, delimiter: str) -> None:
     """A stray quotation mark makes one cell of all the rows up to the next."""
+    numbers_in_a_row = max(1, frame.shape[1] - 2)
     for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
         cells = column.dropna().astype(str)
-        if "\n" in "".join(cells.tolist()):
-            for line, cell in cells.items():
-                if "\n" in cell and sum(
-                    map(is_number, cell.replace("\n", delimiter).split(delimiter))
-                ) >= max(1, frame.shape[1] - 2):
-                    raise ValueError(
-                        f"a quotation mark in line {line} is not closed until several rows later."
-                    )
+        for line, cell in cells[cells.str.contains("\n", regex=False)].items():
+            if sum(map(is_number, cell.replace("\n", delimiter).split(delimiter))) >= numbers_in_a_row:
+                raise ValueError(f"a quotation mark in line {line} is not closed until several rows later.")
 
 
 def _first_lines(path: Path) -> list[str]:

@@ -34,12 +34,8 @@ class Filtration:
         self.apex = np.empty(0, np.int32)
         self.forest, self._reached = Forest(n, space.dtype), -1.0
         self._limit = _round_down(threshold, space.dtype)
-        n_edges = (
-            n
-            * (n - 1)
-            / 2
-            * (space.share_within(threshold) if n > _MATRIX_UP_TO and threshold < math.inf else 1)
-        )
+        share = space.share_within(threshold) if n > _MATRIX_UP_TO and threshold < math.inf else 1
+        n_edges = n * (n - 1) / 2 * share
         self.is_sparse = n > _MATRIX_UP_TO and n_edges < n * n / 32
         job = f"A Rips complex of {n:,} points and about {n_edges:,.0f} edges"
         check_memory(

@@ -41,18 +41,18 @@ class Batches:
                     whole[top : top + len(block)] = part
 
         chosen, rows = draw_rows(table, _SAMPLE_ROWS, settings.generator(SAMPLE))
-        self._given_unit = 1.0 if given is None else float(given[np.ix_(chosen, chosen)].max()) or 1.0
+        if given is not None:
+            self.true_distances = given[np.ix_(chosen, chosen)]
+            self._given_unit = float(self.true_distances.max()) or 1.0
+        else:
+            gain = 1 if settings.standardize else scaling.factor[0]
+            divisor = 2 * gain**2 if scaling.spherical else gain
+            self.true_distances = self._distances(scaling.scale(rows)).astype(float) / divisor
         self.sample = self.take(chosen)
         # Codes learn best at a size near 1, so the loss measures distances in the data's radius.
         self.radius = math.sqrt(width)
         if given is not None or settings.metric != "euclidean":
             self.radius = math.sqrt(np.square(self.sample.distances, dtype=float).mean() / 2) or 1
-        if given is not None:
-            self.true_distances = given[np.ix_(chosen, chosen)]
-        else:
-            gain = 1 if settings.standardize else scaling.factor[0]
-            divisor = 2 * gain**2 if scaling.spherical else gain
-            self.true_distances = self._distances(scaling.scale(rows)).astype(float) / divisor
 
     @functools.cached_property
     def left_out(self) -> float:

@@ -29,9 +29,10 @@ _N_LANES, _N_TASKS, _FUNCTION, _ARGUMENTS, _UNFINISHED = 32, 33, 34, 35, 48
 # the same data from job to job. Each lane's slot counts its unclaimed tasks.
 _FIRST_LANE, _LANE_STRIDE, _MAX_LANES = 64, 16, 16
 _board = np.zeros(_FIRST_LANE + _LANE_STRIDE * _MAX_LANES, np.int64)
-_board[_MAX_WORKERS] = allowed_threads()[0] - 1
-if allowed_threads()[1] != "affinity":  # BLAS follows the affinity by itself.
-    limit_blas(allowed_threads()[0])
+_allowed, _allowed_by = allowed_threads()
+_board[_MAX_WORKERS] = _allowed - 1
+if _allowed_by != "affinity":  # BLAS follows the affinity by itself.
+    limit_blas(_allowed)
 binding.add_symbol("numtopo_board", _board.ctypes.data)
 
 _POLLS_PER_YIELD = 64
