@@ -82,7 +82,7 @@ def test_a_small_table_in_any_units(scale, offset):
     Z = model.transform(X)
     scores = nt.embedding_quality(X, Z)
     assert scores["trustworthiness"] > 0.98
-    assert scores["rmse"] < 0.4 * scale
+    assert scores["rmse"] < 0.3 * scale
     assert abs(model.inverse_transform(Z) - X).mean() < 0.12 * scale
 
 
