@@ -2,11 +2,12 @@
 
 import warnings
 
+import numpy as np
 import pacmap
 import umap
 
 import numtopo as nt
-from benchmarks.timing import Speed, dataset, race
+from benchmarks.timing import Speed, dataset, gaussian, race
 
 METHODS = {
     "numtopo": lambda train, test: nt.TopologicalAutoencoder().fit(train).transform(test),
@@ -15,11 +16,17 @@ METHODS = {
 }
 
 
+def compare(name, train, test, rounds, required=None):
+    ours, *theirs = race(*(lambda f=f: f(train, test) for f in METHODS.values()), rounds=rounds)
+    for peer, seconds in zip(list(METHODS)[1:], theirs, strict=True):
+        yield Speed(f"Default fit on {name}, and transform", ours, peer, seconds, required)
+
+
 def run():
     warnings.simplefilter("ignore")
     train, test, *_ = dataset("fashion-mnist")
     for method in METHODS.values():  # Compiles each, and checks that each does the job.
         assert nt.embedding_quality(test[:1000], method(train[:5000], test[:1000]))["continuity"] > 0.9
-    ours, *theirs = race(*(lambda f=f: f(train, test) for f in METHODS.values()), rounds=3)
-    for peer, seconds in zip(list(METHODS)[1:], theirs, strict=True):
-        yield Speed("Default fit on Fashion-MNIST, and transform", ours, peer, seconds, 2)
+    yield from compare("Fashion-MNIST", train, test, rounds=3, required=2)
+    simulated = np.tanh(gaussian(50_000, 6) @ gaussian(6, 300)) + 0.3 * gaussian(50_000, 300)
+    yield from compare("40,000 × 300", simulated[:40_000], simulated[40_000:], rounds=1)
