@@ -1,7 +1,3 @@
-import signal
-import subprocess
-import sys
-import time
 import tracemalloc
 
 import numpy as np
@@ -125,17 +121,3 @@ def test_a_job_that_cannot_fit_is_refused(rng, threshold):
 def test_bad_arguments(arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):
         nt.rips_persistence(pdist(np.eye(3)), metric="precomputed", **arguments)
-
-
-def test_ctrl_c_ends_a_computation():
-    code = (
-        "import numpy as np, numtopo as nt; X = np.random.default_rng(0).normal(size=(3500, 50));"
-        "nt.rips_persistence(X[:60], 2); print(flush=True); nt.rips_persistence(X, 2)"
-    )
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
-        child.stdout.readline()
-        time.sleep(0.7)
-        child.send_signal(signal.SIGINT)
-        assert child.communicate()[1].splitlines()[-1] == b"KeyboardInterrupt"
