@@ -6,7 +6,11 @@ Each name below is imported on first use, so that ``import numtopo`` costs nothi
 import importlib
 from typing import TYPE_CHECKING
 
+from numtopo.kernels import imports as _imports
+
 __version__ = "0.1.0"
+
+_imports.record_imports()  # For the kernel cache, before any kernel is imported.
 
 if TYPE_CHECKING:
     from numtopo import datasets as datasets
