@@ -1,6 +1,8 @@
 """Local processes or a Dask cluster behind one interface."""
 
 import contextlib
+import copy
+import copyreg
 import functools
 import mmap
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from numtopo.kernels.blas import blas_threads, limit_blas
 from numtopo.kernels.cpu.threads import get_threads, set_threads
 from numtopo.training.estimator import TopologicalAutoencoder
 from numtopo.validation import check_integer
@@ -67,12 +70,13 @@ class Workers:
         self, function: Callable[..., Any], shared: Any, items: dict[int, Any], count: int
     ) -> Iterator[tuple[int, Any]]:
         from loky import ProcessPoolExecutor
+        from loky.process_executor import TerminatedWorkerError
 
         pool = ProcessPoolExecutor(
             count,
             timeout=_IDLE_SECONDS,
             initializer=_receive,
-            initargs=(shared, max(1, get_threads() // count)),
+            initargs=(shared, max(1, get_threads() // count), blas_threads()),
         )
         left = dict(items)
         try:
@@ -82,7 +86,9 @@ class Workers:
                 }
                 for future in as_completed(futures):
                     error = future.exception()
-                    if not isinstance(error, BrokenExecutor):
+                    # A pool also breaks on a job that cannot be unpickled, and its error then says so.
+                    suspect = TerminatedWorkerError if len(items) == 1 else BrokenExecutor
+                    if not isinstance(error, suspect):
                         del left[futures[future]]
                         yield futures[future], error or future.result()
         finally:
@@ -112,7 +118,8 @@ class Workers:
             client.wait_for_workers(1)
             (held,) = client.scatter([shared], broadcast=True, hash=False)
             futures = {
-                client.submit(function, held, item, pure=False): index for index, item in enumerate(items)
+                client.submit(_call, function, held, item, pure=False): index
+                for index, item in enumerate(items)
             }
             try:
                 for future in distributed.as_completed(futures, loop=client.loop):
@@ -125,14 +132,37 @@ class Workers:
                 client.cancel(list(futures))
 
 
-def _receive(shared: Any, n_threads: int) -> None:
+def _receive(shared: Any, n_threads: int, n_blas_threads: int) -> None:
     global _shared
     _shared = shared
     set_threads(n_threads)
+    limit_blas(min(n_threads, n_blas_threads))  # A limit from threadpoolctl is not inherited.
 
 
 def _call_with_shared(function: Callable[[Any, Any], Any], item: Any) -> Any:
-    return function(_shared, item)
+    return _call(function, _shared, item)
+
+
+def _call(function: Callable[[Any, Any], Any], shared: Any, item: Any) -> Any:
+    """Run a job in a worker, and see that its exception can make the way back."""
+    try:
+        return function(shared, item)
+    except Exception as error:
+        try:
+            copy.copy(error)
+        except TypeError:  # Pickle would call its class with its message, which that does not take.
+            copyreg.pickle(type(error), _without_constructor)
+        raise
+
+
+def _without_constructor(error: Exception) -> tuple[Any, ...]:
+    return _rebuild, (type(error), error.args), vars(error)
+
+
+def _rebuild(kind: type[Exception], args: tuple[Any, ...]) -> Exception:
+    error = kind.__new__(kind)
+    error.args = args
+    return error
 
 
 def _encode(shared: Any, part: tuple[int, Callable[[], Any]]) -> np.ndarray:

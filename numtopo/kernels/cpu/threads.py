@@ -7,6 +7,7 @@ job and then exit, so an idle process has no threads of ours.
 """
 
 import atexit
+import numbers
 import os
 import sys
 import time
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
+from numba.core import callconv, cgutils
 from numba.extending import intrinsic
 
 from numtopo.kernels.blas import limit_blas
@@ -23,7 +24,8 @@ from numtopo.kernels.jit import helper
 from numtopo.kernels.machine import allowed_threads
 
 # Slots of the board. Those that different threads write lie on different cache lines.
-_MAX_WORKERS, _WORKERS, _TAKEN, _FAILED = 0, 1, 16, 17
+_MAX_WORKERS, _WORKERS, _TAKEN = 0, 1, 16
+_N_FAILED, _ERROR_CODE, _EXCEPTION = 17, 18, 19  # The last two are those of the first task that failed.
 _N_LANES, _N_TASKS, _FUNCTION, _ARGUMENTS, _UNFINISHED = 32, 33, 34, 35, 48
 # The tasks are dealt to lanes in consecutive runs. A thread empties its own lane first, so it meets
 # the same data from job to job. Each lane's slot counts its unclaimed tasks.
@@ -49,11 +51,17 @@ def get_threads() -> int:
 
 
 def set_threads(count: int) -> None:
-    """Set the number of threads that kernels and NumPy's BLAS use. No result of a kernel depends on it."""
-    if count < 1:
-        raise ValueError(f"The number of threads must be at least 1, not {count}.")
+    """Set the number of threads that kernels use. No result of a kernel depends on it.
+
+    Parameters
+    ----------
+    count
+        At least 1. It also limits NumPy's BLAS, unless that has a lower limit of its own.
+    """
+    if not isinstance(count, numbers.Integral) or count < 1:
+        raise ValueError(f"The number of threads must be an integer of at least 1, not {count!r}.")
     _board[_MAX_WORKERS] = count - 1
-    limit_blas(count)
+    limit_blas(int(count))
 
 
 def _forget_parents_workers() -> None:
@@ -120,15 +128,32 @@ def _define(builder: Any, kind: Any) -> tuple[Any, Any]:
 
 
 @intrinsic
-def _fails(_: Any, function: Any, index: Any, arguments: Any) -> Any:
-    """Run one task, and say whether it raised."""
+def _run_task(_: Any, function: Any, index: Any, arguments: Any) -> Any:
+    """Run one task. Give Numba's code for its error, or 0, and the address of its exception."""
+    outcome = types.UniTuple(types.int64, 2)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         task = builder.inttoptr(args[0], _task_type(context).as_pointer())
         status, _ = context.call_conv.call_function(builder, task, types.none, signature.args[1:], args[1:])
-        return status.is_error
+        code = builder.select(status.is_error, builder.sext(status.code, _I64), _I64(0))
+        exception = builder.select(status.is_user_exc, builder.ptrtoint(status.excinfoptr, _I64), _I64(0))
+        return context.make_tuple(builder, outcome, [code, exception])
 
-    return types.boolean(types.int64, types.int64, types.int64), emit
+    return outcome(types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def _raise_if_failed(_: Any, code: Any, exception: Any) -> Any:
+    """Raise the exception that ``_run_task`` gave, in this thread or another, if there was one."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        code = builder.trunc(args[0], callconv.errcode_t)
+        exception = builder.inttoptr(args[1], callconv.excinfo_ptr_t)
+        status = context.call_conv._get_return_status(builder, code, exception)
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+
+    return types.none(types.int64, types.int64), emit
 
 
 @helper
@@ -144,8 +169,10 @@ def _work(home: int) -> bool:
                 break
             # The job stays posted until this task is counted as finished.
             task = _read(_N_TASKS) * (lane + 1) // _read(_N_LANES) - ticket
-            if _fails(_read(_FUNCTION), task, _read(_ARGUMENTS)):
-                _swap(_FAILED, 1)
+            code, exception = _run_task(_read(_FUNCTION), task, _read(_ARGUMENTS))
+            if code != 0 and _add(_N_FAILED, 1) == 0:
+                _swap(_ERROR_CODE, code)
+                _swap(_EXCEPTION, exception)
             _add(_UNFINISHED, -1)
             worked = True
     return worked
@@ -185,7 +212,6 @@ def _start_worker(typing_context: Any, home: Any) -> Any:
 
 @helper
 def _run(function: int, arguments: int, n_tasks: int, threaded: bool) -> None:
-    failed = False
     if threaded and n_tasks > 1 and _read(_MAX_WORKERS) > 0 and _swap(_TAKEN, 1) == 0:
         _swap(_FUNCTION, function)
         _swap(_ARGUMENTS, arguments)
@@ -207,20 +233,24 @@ def _run(function: int, arguments: int, n_tasks: int, threaded: bool) -> None:
             polls += 1
             if polls % _POLLS_PER_YIELD == 0:
                 _yield_core()
-        failed = _swap(_FAILED, 0) != 0
+        code, exception = _read(_ERROR_CODE), _read(_EXCEPTION)
+        if code != 0:
+            _swap(_ERROR_CODE, 0)
+            _swap(_N_FAILED, 0)
         _swap(_TAKEN, 0)
+        _raise_if_failed(code, exception)
     else:  # Small work, a nested loop, or another caller has the board.
         for index in range(n_tasks):
-            failed |= _fails(function, index, arguments)
-    if failed:
-        raise MemoryError("A kernel could not allocate its working memory.")
+            code, exception = _run_task(function, index, arguments)
+            _raise_if_failed(code, exception)
 
 
 @intrinsic
 def parallel_for(typing_context: Any, task: Any, n_tasks: Any, arguments: Any, threaded: Any) -> Any:
     """In a kernel, call ``task(i, *arguments)`` for each i below ``n_tasks``, in any order.
 
-    ``threaded`` says whether the work is worth sharing: about 30 microseconds or more.
+    ``threaded`` says whether the work is worth sharing: about 30 microseconds or more. If tasks raise,
+    the kernel raises the first of their exceptions, once no task is running.
     """
     task_args = (types.int64, *(types.unliteral(argument) for argument in arguments))
     run_args = (types.int64, types.int64, types.int64, types.boolean)
