@@ -123,3 +123,11 @@ def rips_pairs(D, max_dim, threshold=np.inf):
         if simplex not in negative and len(simplex) <= max_dim + 1 and max(longest(simplex)[0], 0) < death[0]:
             pairs[len(simplex) - 1].append([*longest(simplex)[1:], *death[1:]])
     return pairs, cascades
+
+
+def exact_distances(X, Y=None, metric="euclidean"):
+    """Euclidean or Manhattan distances at any magnitude: `hypot` squares nothing."""
+    X = np.asarray(X, float)
+    differences = abs(X[:, None] - (X if Y is None else np.asarray(Y, float)))
+    with np.errstate(over="ignore"):
+        return differences.sum(axis=2) if metric == "manhattan" else np.hypot.reduce(differences, axis=2)

@@ -21,6 +21,7 @@ SIGNATURES = {
     "matrices.heaviest_in_columns": "{x}[:, {s}], i8[::1], i8[::1], {x}[:, ::1], i4[:, ::1]",
     "matrices.collect_extremes": "{x}[:, {s}], {x}, {x}, i8[:, ::1], {x}[:, :, ::1], i8[::1]",
     "matrices.gather_every": "{x}[:, {s}], i8, {x}[::1]",
+    "magnitudes.block_floors": "{x}[:, {s}], f8[::1]",
     "matrices.block_peaks": "{x}[:, {s}], b1, f8[::1]",
 }
 # Cosine distances of float32 data are computed in float64. Arrays on the device may be strided.

@@ -76,6 +76,14 @@ def test_hausdorff(rng, metric, n, m, n_features):
     assert nt.hausdorff_distance(X, Y, metric) == pytest.approx(max(D.min(0).max(), D.min(1).max()))
 
 
+@pytest.mark.parametrize("n_distinct", [1, 8, 200])
+def test_hausdorff_of_duplicates(rng, n_distinct):
+    X, Y = rng.normal(size=(2, n_distinct, 3))
+    D = oracles.distances(X, Y)
+    repeats = rng.permutation(5003) % n_distinct
+    assert nt.hausdorff_distance(X[repeats], Y[repeats]) == pytest.approx(max(D.min(0).max(), D.min(1).max()))
+
+
 def test_subsampling(rng):
     X = rng.random((300, 2))
     result = nt.subsampling_stability(X, [5, 50, 300], max_dim=1)

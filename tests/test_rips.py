@@ -117,6 +117,35 @@ def test_a_job_that_cannot_fit_is_refused(rng, threshold):
         nt.rips_persistence(rng.random((1_000_000, 2)), 2, threshold=threshold)
 
 
+@pytest.fixture
+def little_memory(monkeypatch):
+    monkeypatch.setattr("numtopo.limits.memory_limit", lambda: 1.2e8)
+
+
+@pytest.mark.parametrize("n_features", [2, 30])
+@pytest.mark.parametrize("spread", [0, 1e-6])
+def test_a_small_tight_cluster_is_refused(rng, little_memory, n_features, spread):
+    X = rng.random((150_000, n_features), "f")
+    X[-3000:] = X[-1] + spread * rng.random((3000, n_features))
+    with pytest.raises(MemoryError, match=r"about [3-6],\d{3},\d{3} edges .* Lower the threshold"):
+        nt.rips_persistence(X, threshold=1e-4)
+
+
+@pytest.mark.parametrize("n_features", [2, 30])
+def test_edges_that_a_sample_missed_are_counted(rng, little_memory, monkeypatch, n_features):
+    monkeypatch.setattr("numtopo.topology.filtration.estimate_edges", lambda *_: 0)
+    X = rng.random((5000, n_features), "f")
+    X[-3000:] = X[-1]
+    with pytest.raises(MemoryError, match=r"at least [\d,]+ edges .* Lower the threshold"):
+        nt.rips_persistence(X, threshold=1e-4)
+
+
+def test_a_cluster_that_fits_is_not_refused(rng, little_memory):
+    X = rng.random((30_000, 2), "f")
+    X[::30] = X[0]
+    assert nt.rips_persistence(X, threshold=0).betti(0).tolist() == [29_001, 0]
+
+
 @pytest.mark.parametrize("arguments", [{"max_dim": 3}, {"threshold": -1}, {"threshold": np.nan}])
 def test_bad_arguments(arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):

@@ -61,6 +61,43 @@ def test_asymmetry_from_rounding_is_accepted(rng):
     ).all()
 
 
+@pytest.mark.parametrize(("computed", "stored"), ["dd", "ff", "fd"])
+@pytest.mark.parametrize("offset", [0, 100], ids=["spread", "nearly parallel"])
+def test_one_minus_cosine_similarity_is_accepted(rng, computed, stored, offset):
+    X = (offset + rng.normal(size=(40, 300))).astype(computed)[rng.integers(40, size=90)]
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    D = (1 - X @ X.T).astype(stored)
+    assert D.diagonal().min() < 0 and np.triu(D, 1).min() < 0
+    original = D.copy()
+    edges, lengths = nt.minimum_spanning_tree(D, "precomputed")
+    assert edges.tolist() == oracles.tree_edges(np.maximum(D, 0))
+    assert lengths.min() == 0
+    assert (original == D).all()
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e-9, 1, 1e200])
+@pytest.mark.parametrize("huge", [1, 1e6, 1e30])
+@pytest.mark.parametrize(
+    ("place", "error", "message"),
+    [((1, 2), 0.01, "asymmetric"), ((1, 1), 0.01, "non-zero diagonal"), ((1, 1), -1e-8, "negative")],
+)
+def test_faults_are_no_rounding_in_any_unit_or_beside_huge_entries(rng, unit, huge, place, error, message):
+    for n in (3, 30):
+        D = oracles.distances(rng.random((n, 3)))
+        D[0, 1:] = D[1:, 0] = huge
+        D[0, 1] *= 1 + 1e-6
+        nt.minimum_spanning_tree(D * unit, "precomputed")
+        D[place] += error
+        with pytest.raises(ValueError, match=message):
+            nt.minimum_spanning_tree(D * unit, "precomputed")
+
+
+def test_asymmetry_is_measured_against_the_largest_ordinary_entry(rng):
+    D = oracles.distances(rng.lognormal(0, 2, size=(200, 1)))
+    rounded = D + 0.9e-5 * D.max() * np.tri(200)
+    np.testing.assert_equal(*(nt.minimum_spanning_tree(matrix, "precomputed") for matrix in (rounded, D)))
+
+
 def test_a_square_array_is_points():
     assert nt.minimum_spanning_tree([[0, 1], [1, 0]])[1] == pytest.approx([2**0.5])
 

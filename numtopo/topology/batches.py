@@ -23,7 +23,7 @@ def batch_spanning_trees(
         raise ValueError(f"batches must hold row numbers from 0 to {len(space.rows) - 1}.")
     edges = np.empty((len(rows), rows.shape[1] - 1, 2), np.int64)
     lengths = np.empty(edges.shape[:2], space.dtype)
-    kernels("batches", gpu).batch_trees(
+    kernels("batches", gpu and not space.is_extreme).batch_trees(
         space.rows, space.metric, np.array(rows, np.int64, order="C"), edges, lengths
     )
     order = lengths.argsort()

@@ -1,13 +1,15 @@
 """Pairwise distances."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.devices import check_device, kernels
-from numtopo.kernels.cpu.threads import get_threads
+from numtopo.devices import check_device, kernels, to_gpu
+from numtopo.kernels.cpu.kd_queries import farthest_query
 from numtopo.limits import check_memory
+from numtopo.topology.kd_tree import build_kd_tree, leaf_groups
 from numtopo.topology.space import POINT_METRICS, Space, point_spaces
 from numtopo.validation import check_choice, on_gpu
 
@@ -20,8 +22,8 @@ def pairwise_distances(
     """The distance from each row of ``X`` to each row of ``Y``, which defaults to ``X``.
 
     ``metric`` is "euclidean", "cosine" or "manhattan". Equal rows are at distance exactly zero,
-    near rows keep their digits, and float32 input gives a float32 result. With ``device="cuda"``
-    and ``X`` on the GPU, the result stays there.
+    near rows keep their digits, and float32 input gives a float32 result unless that could overflow.
+    With ``device="cuda"`` and ``X`` on the GPU, the result stays there.
     """
     check_choice("metric", metric, POINT_METRICS)
     gpu = check_device(device)
@@ -29,6 +31,11 @@ def pairwise_distances(
     x, y = spaces[0], spaces[-1]
     shape = len(x.rows), len(y.rows)
     check_memory(shape[0] * shape[1] * x.dtype.itemsize, f"A matrix of shape {shape}", "Pass X in parts.")
+    if x.is_extreme:
+        out = np.empty(shape, x.dtype)
+        kernels("distances", gpu=False).distances(x.rows, y.rows, out, x.metric, Y is None, 1.0)
+        x.in_true_units(out)
+        return to_gpu(out) if gpu and on_gpu(X) else out
     out = kernels("runtime", gpu).empty(shape, x.dtype) if gpu and on_gpu(X) else np.empty(shape, x.dtype)
     kernels("distances", gpu).distances(x.rows, y.rows, out, x.metric, Y is None, x.unit)
     return out
@@ -38,8 +45,12 @@ def hausdorff_distance(X: ArrayLike, Y: ArrayLike, metric: str = "euclidean") ->
     """The greatest distance from a row of either array to the nearest row of the other."""
     check_choice("metric", metric, POINT_METRICS)
     x, y = point_spaces({"X": X, "Y": Y}, metric)
-    if x.suits_kd_tree and y.suits_kd_tree and len(x.rows) * len(y.rows) > 1e7:
-        return x.unit * max(_farthest_by_tree(x, y), _farthest_by_tree(y, x))
+    by_trees = x.suits_kd_tree and y.suits_kd_tree and len(x.rows) * len(y.rows) > 1e7
+    farthest = _farthest_by_trees(x, y) if by_trees else _farthest_by_blocks(x, y)
+    return float(x.in_true_units(np.array(farthest)))
+
+
+def _farthest_by_blocks(x: Space, y: Space) -> float:
     farthest, nearest_to_y = 0.0, np.full(len(y.rows), np.inf, x.dtype)
     height = max(48, _BLOCK_ENTRIES // len(y.rows))
     buffer = np.empty((min(height, len(x.rows)), len(y.rows)), x.dtype)
@@ -50,14 +61,13 @@ def hausdorff_distance(X: ArrayLike, Y: ArrayLike, metric: str = "euclidean") ->
         )
         farthest = max(farthest, float(block.min(axis=1).max()))
         np.minimum(nearest_to_y, block.min(axis=0), out=nearest_to_y)
-    return x.unit * max(farthest, float(nearest_to_y.max()))
+    return max(farthest, float(nearest_to_y.max()))
 
 
-def _farthest_by_tree(x: Space, y: Space) -> float:
-    from scipy.spatial import KDTree
-
-    norm = 1 if x.metric == POINT_METRICS["manhattan"] else 2
-    farthest = float(
-        KDTree(y.rows, balanced_tree=False).query(x.rows, p=norm, workers=get_threads())[0].max()
-    )
-    return farthest**2 if x.metric == POINT_METRICS["cosine"] else farthest
+def _farthest_by_trees(x: Space, y: Space) -> float:
+    distance_type = np.empty(0, x.dtype)
+    farthest = 0.0
+    for queries, tree in itertools.permutations([build_kd_tree(x), build_kd_tree(y)]):
+        for leaves in leaf_groups(queries):
+            farthest = farthest_query(queries, leaves, tree, x.metric, distance_type, farthest)
+    return farthest

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from numtopo.kernels import metrics
-from numtopo.kernels.cpu.distances import edge_lengths
 from numtopo.kernels.cpu.edge_lists import Complex, number_edges, pick_edges, sort_keys, take_sorted
 from numtopo.kernels.cpu.horizon import last_birth
 from numtopo.kernels.cpu.prim import prim
 from numtopo.limits import TooLargeError, check_memory
+from numtopo.topology.close_pairs import edges_within, estimate_edges
 from numtopo.topology.forest import Forest
 from numtopo.topology.space import Space, coprime
 
@@ -34,17 +33,11 @@ class Filtration:
         self.apex = np.empty(0, np.int32)
         self.forest, self._reached = Forest(n, space.dtype), -1.0
         self._limit = _round_down(threshold, space.dtype)
-        share = space.share_within(threshold) if n > _MATRIX_UP_TO and threshold < math.inf else 1
-        n_edges = n * (n - 1) / 2 * share
+        n_edges = n * (n - 1) / 2
+        if n > _MATRIX_UP_TO and threshold < math.inf:
+            n_edges = estimate_edges(space, self._limit, self._fits)
         self.is_sparse = n > _MATRIX_UP_TO and n_edges < n * n / 32
-        job = f"A Rips complex of {n:,} points and about {n_edges:,.0f} edges"
-        check_memory(
-            _BYTES_PER_EDGE * n_edges + (not self.is_sparse) * n * n * (space.dtype.itemsize + 4),
-            job,
-            _REMEDY,
-        )
-        if n_edges > _MAX_EDGES:
-            raise TooLargeError(f"{job} has more than the {_MAX_EDGES:,} that can be numbered. {_REMEDY}")
+        self._check_size(n_edges, "about", 0 if self.is_sparse else n * n * (space.dtype.itemsize + 4))
         if self.is_sparse:
             self._space = space
             return
@@ -55,6 +48,19 @@ class Filtration:
         self._first_stop = last_birth(self._matrix, tree) if stop_after_loops else math.inf
         if n > _SMALL or not stop_after_loops:  # From the enclosing radius on, the complex is a cone.
             self._limit = min(self._limit, float(self._matrix.max(axis=1).min()))
+
+    def _check_size(self, n_edges: float, qualifier: str = "at least", matrix_bytes: int = 0) -> None:
+        job = f"A Rips complex of {self.n:,} points and {qualifier} {n_edges:,.0f} edges"
+        check_memory(_BYTES_PER_EDGE * n_edges + matrix_bytes, job, _REMEDY)
+        if n_edges > _MAX_EDGES:
+            raise TooLargeError(f"{job} has more than the {_MAX_EDGES:,} that can be numbered. {_REMEDY}")
+
+    def _fits(self, n_edges: float) -> bool:
+        try:
+            self._check_size(n_edges)
+        except TooLargeError:
+            return False
+        return True
 
     @property
     def complex(self) -> Complex:
@@ -68,7 +74,7 @@ class Filtration:
         """Add the edges to a little past the last birth of a loop or, later, several times as many."""
         first, stop = len(self.edges), self._limit if self.is_sparse else min(self._limit, self._next_stop())
         if self.is_sparse:
-            edges, lengths = _edges_within(self._space, stop)
+            edges, lengths = edges_within(self._space, stop, self._check_size)
             size = 1 << (2 * len(edges) + 1).bit_length()
             self._table = np.zeros(size * (1 + (size == self.n**2)), np.uint32)
         else:
@@ -108,25 +114,3 @@ def _in_order(edges: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.nd
         return new_edges, new_lengths
     order = new_lengths.argsort(kind="stable")
     return new_edges.take(order, axis=0), new_lengths[order]
-
-
-def _edges_within(space: Space, limit: float) -> tuple[np.ndarray, np.ndarray]:
-    """Blocks of the matrix in turn. Where a k-d tree pays, only the pairs that it proposes."""
-    if not space.suits_kd_tree:
-        blocks = [pick_edges(block, top, -1.0, limit) for top, block in space.row_blocks(upper=True)]
-        return np.concatenate([edges for edges, _ in blocks]), np.concatenate(
-            [lengths for _, lengths in blocks]
-        )
-    from scipy.spatial import KDTree
-
-    radius = 1.001 * (math.sqrt(limit) if space.metric == metrics.SQUARED_EUCLIDEAN else limit)
-    pairs = KDTree(space.rows).query_pairs(
-        radius, 1 if space.metric == metrics.MANHATTAN else 2, output_type="ndarray"
-    )
-    keys = np.sort(pairs @ (len(space.rows), 1))
-    edges, lengths = (
-        np.column_stack(np.divmod(keys, len(space.rows))).astype(np.int32),
-        np.empty(len(keys), space.dtype),
-    )
-    edge_lengths(space.rows, space.metric, edges, lengths)
-    return edges[lengths <= limit], lengths[lengths <= limit]

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.devices import in_place
+from numtopo.devices import in_place, kernels
 from numtopo.kernels import metrics
 from numtopo.kernels.cpu.distances import distances
-from numtopo.kernels.cpu.elementwise import is_distance_matrix
+from numtopo.kernels.cpu.magnitudes import magnitude_range
 from numtopo.kernels.cpu.tiles import STRIP_ROWS
 from numtopo.limits import check_memory
+from numtopo.topology.arithmetic import Points, choose_arithmetic
+from numtopo.topology.precomputed import distance_matrix
 from numtopo.validation import (
     as_floats,
     as_table,
@@ -33,10 +35,6 @@ POINT_METRICS = {
 METRICS = (*POINT_METRICS, "precomputed")
 PRECOMPUTED = -1
 
-# Magnitudes between 1/limit and limit can be squared and summed, by the size of the float type.
-_SAFE_MAGNITUDE = {4: 1e9, 8: 1e100}
-_ROUNDING = 1e-5  # The asymmetry, relative to the largest entry, that is put down to rounding.
-
 
 class Space(NamedTuple):
     """A finite metric space, whose true distances are ``unit`` times those from ``rows``."""
@@ -45,6 +43,7 @@ class Space(NamedTuple):
     metric: int
     dtype: np.dtype
     unit: float = 1.0
+    is_extreme: bool = False  # As in `Arithmetic`.
 
     def matrix(self) -> np.ndarray:
         """All distances. For a precomputed space this may be the caller's own array."""
@@ -87,12 +86,6 @@ class Space(NamedTuple):
         rows = self.rows[np.ix_(chosen, chosen)] if self.metric == PRECOMPUTED else self.rows[chosen]
         return self._replace(rows=read_only(rows))
 
-    def share_within(self, limit: float) -> float:
-        """An estimate of the share of the distances that are at most ``limit``."""
-        n = len(self.rows)
-        chosen = np.random.default_rng(0).choice(n, min(n, 8 + (1 << 21) // n, 64), replace=False)
-        return (np.count_nonzero(self.distances_from(chosen) <= limit) / len(chosen) - 1) / max(1, n - 1)
-
     @property
     def suits_kd_tree(self) -> bool:
         """Whether there are enough points for their dimension that a spatial tree beats all pairs."""
@@ -101,8 +94,16 @@ class Space(NamedTuple):
 
     def in_true_units(self, lengths: np.ndarray) -> np.ndarray:
         """Convert in place."""
-        if self.unit != 1:
-            lengths *= self.unit
+        if self.unit == 1:
+            return lengths
+        try:
+            with np.errstate(over="raise"):
+                lengths *= self.unit
+        except FloatingPointError:
+            raise ValueError(
+                "A distance exceeds 1.8e308, the largest float64. If the data's largest values mark missing ones, "
+                "drop their rows. Otherwise divide the data by a constant."
+            ) from None
         return lengths
 
 
@@ -116,29 +117,29 @@ def as_space(data: Any, metric: str, name: str = "X", gpu: bool = False) -> Spac
     if not on_gpu(data) and np.ndim(data) == 1:
         data = _from_condensed(np.asarray(data), name)
     resident = in_place(data, as_distances=True) if gpu else None
-    matrix = resident[0] if resident else read_only(_symmetric_matrix(as_floats(as_table(data, name)), name))
+    matrix = resident[0] if resident else read_only(distance_matrix(data, name))
     return Space(matrix, PRECOMPUTED, matrix.dtype)
 
 
 def point_spaces(named_data: dict[str, Any], metric: str, gpu: bool = False) -> list[Space]:
     """Several sets of points, with one float type and one unit."""
-    checked = [(gpu and in_place(data)) or _on_host(data, name) for name, data in named_data.items()]
-    arrays, peaks = zip(*checked, strict=True)
+    sets = [(gpu and _on_gpu(data)) or _on_host(data, name) for name, data in named_data.items()]
+    arrays = [points.rows for points in sets]
     if arrays[0].shape[1] != arrays[-1].shape[1]:
         raise ValueError(f"X has {arrays[0].shape[1]} columns and Y has {arrays[-1].shape[1]}.")
-    dtype, peak = max([array.dtype for array in arrays]), max(peaks)
-    unit, limit = 1.0, _SAFE_MAGNITUDE[dtype.itemsize]
     if metric == "cosine":
-        unit, prepared = (
-            0.5,
-            [directions(as_floats(to_host(a)), name) for a, name in zip(arrays, named_data, strict=True)],
+        dtype = max(rows.dtype for rows in arrays)
+        return [
+            Space(read_only(directions(as_floats(to_host(rows)), name)), POINT_METRICS[metric], dtype, 0.5)
+            for rows, name in zip(arrays, named_data, strict=True)
+        ]
+    how = choose_arithmetic(sets, POINT_METRICS[metric])
+    return [
+        Space(
+            rows if on_gpu(rows) else read_only(rows), how.metric, how.distance_type, how.unit, how.is_extreme
         )
-    elif peak == 0 or 1 / limit < peak < limit:
-        prepared = [array if array.dtype == dtype else to_host(array).astype(dtype) for array in arrays]
-    else:  # A power of two changes no digit.
-        unit = math.ldexp(0.5, math.frexp(peak)[1])
-        prepared = [to_host(array).astype(dtype, copy=False) / unit for array in arrays]
-    return [Space(rows if gpu else read_only(rows), POINT_METRICS[metric], dtype, unit) for rows in prepared]
+        for rows in map(how.convert, arrays)
+    ]
 
 
 def _from_condensed(entries: np.ndarray, name: str) -> np.ndarray:
@@ -155,12 +156,23 @@ def coprime(stride: int, width: int) -> int:
     return next(step for step in itertools.count(max(1, stride)) if math.gcd(step, width) == 1)
 
 
-def _on_host(data: Any, name: str) -> tuple[np.ndarray, float]:
+def _on_gpu(data: Any) -> Points | None:
+    resident = in_place(data)
+    if resident is None:
+        return None
+    rows, peak = resident
+    return Points(rows, kernels("magnitudes", gpu=True).smallest_magnitude(rows), peak)
+
+
+def _on_host(data: Any, name: str) -> Points:
     table = as_table(data, name)
     if is_sparse(table):
         check_memory(8 * math.prod(table.shape), f"A dense copy of {name}", "Use fewer rows or columns.")
-    array = as_floats(table)
-    return array, check_finite(array, name, 0, column_names(data))
+    rows = read_only(as_floats(table))
+    floor, peak = magnitude_range(rows)
+    if not math.isfinite(peak):
+        check_finite(rows, name, 0, column_names(data))
+    return Points(rows, floor, peak)
 
 
 def directions(points: np.ndarray, name: str = "X", first_row: int = 0) -> np.ndarray:
@@ -172,28 +184,3 @@ def directions(points: np.ndarray, name: str = "X", first_row: int = 0) -> np.nd
     scaled = np.divide(points, peaks[:, None], dtype=np.float64)
     scaled /= np.sqrt(np.einsum("ij,ij->i", scaled, scaled))[:, None]
     return scaled
-
-
-def _symmetric_matrix(matrix: np.ndarray, name: str) -> np.ndarray:
-    """Check a distance matrix. Where rounding broke its symmetry, the upper triangle counts."""
-    if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"A precomputed matrix must be square, and {name} has shape {matrix.shape}.")
-    if is_distance_matrix(read_only(matrix)):
-        return matrix
-    tolerance = _ROUNDING * check_finite(matrix, name)
-    if matrix.min() < 0:
-        i, j = divmod(int(matrix.argmin()), len(matrix))
-        raise ValueError(f"The distance matrix is negative at [{i}, {j}]: {matrix[i, j]}.")
-    diagonal = matrix.diagonal()
-    if diagonal.max() > tolerance:
-        i = int(diagonal.argmax())
-        raise ValueError(f"The distance matrix has a non-zero diagonal at [{i}, {i}]: {diagonal[i]}.")
-    upper = np.triu(matrix, 1)
-    upper += upper.T
-    gaps = abs(upper - matrix)
-    if gaps.max() > tolerance:
-        j, i = divmod(int(gaps.argmax()), len(matrix))
-        raise ValueError(
-            f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]} and [{j}, {i}] is {matrix[j, i]}."
-        )
-    return upper

@@ -10,12 +10,12 @@ from numtopo.devices import check_device, kernels, to_gpu
 from numtopo.kernels.cpu import kd_tree
 from numtopo.kernels.cpu.prim import BLOCK, block_trees, prim
 from numtopo.topology.forest import Forest
+from numtopo.topology.kd_tree import build_kd_tree, count_calls
 from numtopo.topology.nearest_outside import span_by_searches
 from numtopo.topology.space import PRECOMPUTED, Space, as_space
 
 _WHOLE_MATRIX_UP_TO = 2048
 _TERMS_PER_CALL = 2e10  # A fraction of a second, after which Ctrl-C is seen.
-_KD_WORK_PER_CALL = 1 << 26
 
 
 def minimum_spanning_tree(
@@ -29,7 +29,7 @@ def minimum_spanning_tree(
     """
     gpu = check_device(device)
     space = as_space(X, metric, "X", gpu)
-    edges, lengths = _span_on_gpu(space).in_order() if gpu else spanning_tree(space)
+    edges, lengths = _span_on_gpu(space).in_order() if gpu and not space.is_extreme else spanning_tree(space)
     return edges, space.in_true_units(lengths)
 
 
@@ -57,22 +57,13 @@ def _span_on_gpu(space: Space) -> Forest:
 
 
 def _span_by_kd_tree(space: Space) -> Forest:
-    n, n_features = space.rows.shape
-    n_leaves = -(-n // kd_tree.LEAF)
-    n_nodes, padding = 2 << (n_leaves - 1).bit_length(), n_leaves * kd_tree.LEAF - n
-    tree = kd_tree.KdTree(
-        np.ascontiguousarray(np.pad(space.rows.T, [(0, 0), (0, padding)], "edge")),
-        np.arange(n + padding, dtype=np.int32),
-        np.empty((n_nodes, n_features, 2), space.rows.dtype),
-        np.empty(n_nodes, np.int32),
-    )
-    kd_tree.build(tree, n)
+    tree = build_kd_tree(space)
 
     def search(component: np.ndarray, queries: np.ndarray, lengths: np.ndarray, others: np.ndarray) -> None:
-        for part in np.array_split(queries, 1 + (len(queries) << n_features) // _KD_WORK_PER_CALL):
+        for part in np.array_split(queries, count_calls(tree, len(queries))):
             kd_tree.nearest_outside(tree, space.metric, component, part, lengths, others)
 
-    return span_by_searches(n, space.dtype, search, tree.names[:n].astype(np.int64))
+    return span_by_searches(tree.n, space.dtype, search, tree.names[: tree.n].astype(np.int64))
 
 
 def _span_by_blocks(space: Space) -> Forest:

@@ -62,22 +62,23 @@ def subsampling_stability(
     hausdorff, bottleneck = np.empty((2, len(sizes), n_repeats))
     for place in np.ndindex(hausdorff.shape):
         chosen = rng.choice(n, sizes[place[0]], replace=False)
-        hausdorff[place] = space.unit * _farthest(space, chosen)
+        hausdorff[place] = _farthest(space, chosen)
         part = space_persistence(space.take(chosen), max_dim).diagrams
         bottleneck[place] = max(map(bottleneck_distance, part, whole))
+    space.in_true_units(hausdorff)
 
     chosen = rng.choice(n, min(n, _SAMPLED_ROWS), replace=False)
     sample = np.delete(space.distances_from(chosen), chosen + n * np.arange(len(chosen)))
     # The powers of F change fastest in its two tails, so the steps of the integral are finest there.
     steps = np.geomspace(1, len(sample) + 1, _STEPS).astype(int) - 1
     places = np.unique(np.concatenate([steps, len(sample) - steps]))
-    levels = space.unit * np.append(0.0, np.sort(sample))[places]
+    levels = space.in_true_units(np.append(0.0, np.sort(sample))[places])
     widths, F = np.diff(levels), (places[:-1] + places[1:] - 1) / max(1, 2 * len(sample))
     tails = [[(1 - (1 - F) ** m) ** (n - m), F ** (n - 1), F ** (m * (n - m))] for m in sizes]
     integrals = (1 - np.array(tails)) @ widths
-    return SubsamplingStability(
-        sizes, hausdorff, bottleneck, 2 * hausdorff, integrals[:, 0], integrals[:, 1:]
-    )
+    with np.errstate(over="ignore"):  # Infinity is a bound too.
+        bound = 2 * hausdorff
+    return SubsamplingStability(sizes, hausdorff, bottleneck, bound, integrals[:, 0], integrals[:, 1:])
 
 
 def _farthest(space: Space, chosen: np.ndarray) -> float:

@@ -2,17 +2,23 @@
 
 from typing import Any
 
+import numpy as np
 from numpy import ndarray
 
 from numtopo.kernels.cpu.memory import flipped, stack_vectors, window
-from numtopo.kernels.cpu.simd import fma, load, narrow, sqrt, store, wide
+from numtopo.kernels.cpu.simd import fma, load, narrow, smallest, sqrt, store, wide
 from numtopo.kernels.cpu.threads import parallel_for
 from numtopo.kernels.cpu.tiles import STRIP_ROWS, THREADED_TERMS, add, strip_function, transpose
 from numtopo.kernels.jit import helper, inline, kernel
-from numtopo.kernels.metrics import EUCLIDEAN, MANHATTAN
+from numtopo.kernels.metrics import EUCLIDEAN, MANHATTAN, RESCALED_EUCLIDEAN
 
 _MIRROR_FROM_FEATURES = 24  # With fewer, computing an entry again is cheaper than copying it.
 _ENTRY_COST = 32  # A root and a store, in terms.
+
+# For RESCALED_EUCLIDEAN: a sum of squares below LEAST_SUM is taken again with the differences multiplied by
+# RESCALING, and an infinite one with them divided by it.
+LEAST_SUM = 2.0**-900
+RESCALING = 2.0**600
 
 
 @helper(forceinline=True)
@@ -30,6 +36,19 @@ _squares_strip = strip_function(_add_square, add)
 _magnitudes_strip = strip_function(_add_magnitude, add)
 
 
+@helper(_nrt=False)
+def rescaled_root(total: float, x: ndarray, i: int, y: ndarray, j: int) -> float:
+    """The distance from ``x[i]`` to ``y[j]``, whose squared differences sum to ``total`` if that is in range."""
+    if LEAST_SUM <= total < np.inf:
+        return np.sqrt(total)
+    factor = RESCALING if total < LEAST_SUM else 1 / RESCALING
+    rescaled = zero = narrow(x, 0)  # As a vector it rounds as the other sums do.
+    for feature in range(x.shape[1]):
+        difference = (zero + x[i, feature] - y[j, feature]) * factor
+        rescaled = fma(difference, difference, rescaled)
+    return np.sqrt(smallest(rescaled)) / factor
+
+
 @helper
 def distance_strip(x: ndarray, y: ndarray, out: ndarray, metric: int) -> None:
     """Distances from at most ``STRIP_ROWS`` rows of ``x`` to all rows of ``y``, on windows."""
@@ -44,6 +63,10 @@ def distance_strip(x: ndarray, y: ndarray, out: ndarray, metric: int) -> None:
         for i in range(len(x)):
             total = load(zero, sums, (i, 0))
             store(sqrt(total) if metric == EUCLIDEAN else total, out, (i, left), len(y) - left)
+    if metric == RESCALED_EUCLIDEAN:
+        for i in range(len(x)):
+            for j in range(len(y)):
+                out[i, j] = rescaled_root(out[i, j], x, i, y, j)
 
 
 @helper
@@ -88,6 +111,8 @@ def edge_lengths(points: ndarray, metric: int, edges: ndarray, out: ndarray) -> 
                 total, zero + points[edges[k, 0], feature] - points[edges[k, 1], feature], metric
             )
         store(sqrt(total) if metric == EUCLIDEAN else total, out, k, 1)
+        if metric == RESCALED_EUCLIDEAN:
+            out[k] = rescaled_root(out[k], points, edges[k, 0], points, edges[k, 1])
 
 
 @inline

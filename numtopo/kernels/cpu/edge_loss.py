@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
+from numtopo.kernels.cpu.distances import rescaled_root
 from numtopo.kernels.cpu.memory import flipped
 from numtopo.kernels.cpu.prim import grow_tree, tree_parents
 from numtopo.kernels.cpu.threads import parallel_for
@@ -45,7 +46,7 @@ def edge_loss(
         for c in range(z.shape[1]):
             difference = np.float64(z[u, c]) - z[v, c]
             squared += difference * difference
-        length = np.sqrt(squared)
+        length = rescaled_root(squared, z, u, z, v) if z.itemsize == 8 else np.sqrt(squared)
         error = length - factor * data[u, v]
         loss += 0.5 * error * error
         if length > 0:

@@ -9,20 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from numtopo.kernels.cpu.distances import add_term
+from numtopo.kernels.cpu.distances import LEAST_SUM, RESCALING, add_term
 from numtopo.kernels.cpu.memory import item, stack_vectors
 from numtopo.kernels.cpu.simd import bits, greater, highest_bit, load, sixteen, smallest, sqrt, store, where
 from numtopo.kernels.cpu.threads import parallel_for
 from numtopo.kernels.jit import helper, inline, kernel
-from numtopo.kernels.metrics import EUCLIDEAN
+from numtopo.kernels.metrics import EUCLIDEAN, RESCALED_EUCLIDEAN
 
 LEAF = 16
-_LEAVES_PER_TASK = 32
+LEAVES_PER_TASK = 32
+MAX_DEPTH = 64
 _MIXED = -1
 _NO_NAME = 2**31 - 1
 
 
 class KdTree(NamedTuple):
+    n: int  # The number of points.
     coordinates: ndarray  # A row for each feature, padded to whole leaves.
     names: ndarray  # The points' true numbers.
     boxes: ndarray  # For each node and feature, the least and the greatest value.
@@ -30,7 +32,7 @@ class KdTree(NamedTuple):
 
 
 @inline
-def _points_under(node: int, n: int) -> tuple[int, int]:
+def points_under(node: int, n: int) -> tuple[int, int]:
     depth, n_leaves = highest_bit(node), -(-n // LEAF)
     place = node - (1 << depth)
     return LEAF * (place * n_leaves >> depth), min(n, LEAF * ((place + 1) * n_leaves >> depth))
@@ -53,13 +55,18 @@ def _select(keys: ndarray, low: int, high: int, middle: int) -> None:
         low, high = (np.int64(split), high) if split <= middle else (low, np.int64(split))
 
 
+@inline
+def _ordinal(value: float) -> int:
+    """Half the signed count of the floats from zero to ``value``, so that differences cannot overflow."""
+    count = np.float64(abs(value)).view(np.int64) >> 1
+    return count if value >= 0 else -count
+
+
 @helper(_nrt=False)
-def _split_task(
-    task: int, tree: KdTree, level: int, count: int, n: int, keys: ndarray, spare: ndarray
-) -> None:
-    coordinates, names, boxes, first_names = tree
+def _split_task(task: int, tree: KdTree, level: int, count: int, keys: ndarray, spare: ndarray) -> None:
+    n, coordinates, names, boxes, first_names = tree
     for node in range(level + task * count, level + (task + 1) * count):
-        start, stop = _points_under(node, n)
+        start, stop = points_under(node, n)
         widest, width = 0, 0.0
         for feature in range(len(coordinates)):
             least, most = sixteen(coordinates, np.inf), sixteen(coordinates, np.inf)
@@ -74,10 +81,12 @@ def _split_task(
         first_names[node] = first
         if stop - start <= LEAF:
             continue
-        low, factor = boxes[node, widest, 0], 2.0**30 / width if width > 1e-290 else 0.0
+        # Keys count floats and not length, so that one far point does not give all others the same key.
+        origin = _ordinal(boxes[node, widest, 0])
+        shift = max(0, highest_bit((_ordinal(boxes[node, widest, 1]) - origin) | 1) - 30)
         for k in range(start, stop):
-            keys[np.uint64(k)] = np.int64((item(coordinates, (widest, k)) - low) * factor) << 32 | k
-        _select(keys, start, stop, _points_under(2 * node, n)[1])
+            keys[np.uint64(k)] = (_ordinal(item(coordinates, (widest, k))) - origin) >> shift << 32 | k
+        _select(keys, start, stop, points_under(2 * node, n)[1])
         for feature in range(len(coordinates) + 1):
             for k in range(np.uint64(start), np.uint64(stop)):
                 source = keys[k] & 0xFFFFFFFF
@@ -97,12 +106,12 @@ def _split_task(
 
 
 @kernel
-def build(tree: KdTree, n: int) -> None:
-    """Reorder the n points by median splits along the widest side, and describe the nodes."""
-    keys, spare, level = np.empty(n, np.int64), np.empty(n, np.float64), 1
+def build(tree: KdTree) -> None:
+    """Reorder the points by median splits along the widest side, and describe the nodes."""
+    keys, spare, level = np.empty(tree.n, np.int64), np.empty(tree.n, np.float64), 1
     while level < len(tree.boxes):
         n_tasks = min(level, 64)
-        parallel_for(_split_task, n_tasks, (tree, level, level // n_tasks, n, keys, spare), True)
+        parallel_for(_split_task, n_tasks, (tree, level, level // n_tasks, keys, spare), True)
         level *= 2
 
 
@@ -114,16 +123,69 @@ def _length(total: Any, metric: int, rounding: ndarray) -> Any:
 
 
 @inline
-def _box_sum(tree: KdTree, node: int, start: int, metric: int) -> Any:
-    """It rounds as the distances do, so it is never above those to the node's points."""
+def _rescaled_root(total: Any, enlarged: Any, shrunk: Any) -> Any:
+    """The root of ``total`` or, where that is out of range, of the same sum in a unit that suits it."""
+    root = where(total < LEAST_SUM, sqrt(enlarged) / RESCALING, sqrt(total))
+    return where(total == np.inf, sqrt(shrunk) * RESCALING, root)
+
+
+@inline
+def _box_sum(tree: KdTree, node: int, queries: KdTree, start: int, metric: int, factor: float) -> Any:
     zero = total = sixteen(tree.coordinates, 0)
     for feature in range(len(tree.coordinates)):
-        x = load(zero, tree.coordinates, (feature, start))
-        gap = greater(
-            greater(item(tree.boxes, (node, feature, 0)) - x, x - item(tree.boxes, (node, feature, 1))), zero
-        )
-        total = add_term(total, gap, metric)
+        x = load(zero, queries.coordinates, (feature, start))
+        below = item(tree.boxes, (node, feature, 0)) - x
+        above = x - item(tree.boxes, (node, feature, 1))
+        total = add_term(total, greater(greater(below, above), zero) * factor, metric)
     return total
+
+
+@inline
+def _point_sum(tree: KdTree, k: int, queries: KdTree, start: int, metric: int, factor: float) -> Any:
+    zero = total = sixteen(tree.coordinates, 0)
+    for feature in range(len(tree.coordinates)):
+        difference = load(zero, queries.coordinates, (feature, start)) - item(tree.coordinates, (feature, k))
+        total = add_term(total, difference * factor, metric)
+    return total
+
+
+@inline
+def box_distances(
+    tree: KdTree, node: int, queries: KdTree, start: int, metric: int, rounding: ndarray
+) -> Any:
+    """From the leaf of ``queries`` at point ``start`` to a node's box.
+
+    They round as the distances do, so they are never above those to the node's points. ``rounding`` is room
+    for a vector of the distances' type.
+    """
+    total = _box_sum(tree, node, queries, start, metric, 1.0)
+    if metric == RESCALED_EUCLIDEAN:
+        enlarged = _box_sum(tree, node, queries, start, metric, RESCALING)
+        total = _rescaled_root(total, enlarged, _box_sum(tree, node, queries, start, metric, 1 / RESCALING))
+    return _length(total, metric, rounding)
+
+
+@inline
+def point_distances(tree: KdTree, k: int, queries: KdTree, start: int, metric: int, rounding: ndarray) -> Any:
+    """As ``box_distances``, to the tree's point k."""
+    total = _point_sum(tree, k, queries, start, metric, 1.0)
+    if metric == RESCALED_EUCLIDEAN:
+        enlarged = _point_sum(tree, k, queries, start, metric, RESCALING)
+        total = _rescaled_root(total, enlarged, _point_sum(tree, k, queries, start, metric, 1 / RESCALING))
+    return _length(total, metric, rounding)
+
+
+@inline
+def nearer_child(tree: KdTree, node: int, queries: KdTree, start: int, metric: int, lanes: Any) -> int:
+    """The child of ``node`` to search first, for those ``lanes`` of the leaf of ``queries`` at ``start``."""
+    far = sixteen(tree.coordinates, np.inf)
+    left = smallest(where(lanes, _box_sum(tree, 2 * node, queries, start, metric, 1.0), far))
+    right = smallest(where(lanes, _box_sum(tree, 2 * node + 1, queries, start, metric, 1.0), far))
+    if metric == RESCALED_EUCLIDEAN and left == right:  # Both sums may be out of range.
+        factor = RESCALING if left < LEAST_SUM else 1 / RESCALING
+        left = smallest(where(lanes, _box_sum(tree, 2 * node, queries, start, metric, factor), far))
+        right = smallest(where(lanes, _box_sum(tree, 2 * node + 1, queries, start, metric, factor), far))
+    return 2 * node + 1 if right < left else 2 * node
 
 
 @helper
@@ -138,15 +200,15 @@ def _search_task(
     lengths: ndarray,
     others: ndarray,
 ) -> None:
-    coordinates, names, _, first_names = tree
-    n, n_inner = len(lengths), len(node_labels) // 2
+    n, coordinates, names, _, first_names = tree
+    n_inner = len(node_labels) // 2
     zero, nobody = sixteen(coordinates, 0), sixteen(labels, _NO_NAME)
     rounding = stack_vectors(sixteen(lengths, 0), 1)
-    limits, chosen, stack = stack_vectors(zero, 1), stack_vectors(nobody, 1), np.empty(64, np.int64)
+    limits, chosen, stack = stack_vectors(zero, 1), stack_vectors(nobody, 1), np.empty(MAX_DEPTH, np.int64)
     for leaf in range(
-        n_inner + task * _LEAVES_PER_TASK, min(2 * n_inner, n_inner + (task + 1) * _LEAVES_PER_TASK)
+        n_inner + task * LEAVES_PER_TASK, min(2 * n_inner, n_inner + (task + 1) * LEAVES_PER_TASK)
     ):
-        start, stop = _points_under(leaf, n)
+        start, stop = points_under(leaf, n)
         if start >= stop or not bits(load(nobody, asked, start) != 0):
             continue
         for lane in range(LEAF):
@@ -161,28 +223,19 @@ def _search_task(
         while depth:
             depth -= 1
             node = item(stack, depth)
-            gap = _length(_box_sum(tree, node, start, metric), metric, rounding)
+            gap = box_distances(tree, node, tree, start, metric, rounding)
             hopeful = (gap < best) | ((gap == best) & (best_name > item(first_names, node)))
             hopeful = hopeful & (own != item(node_labels, node))
             if not bits(hopeful):
                 continue
             if node < n_inner:
-                near = 2 * node + (
-                    smallest(where(hopeful, _box_sum(tree, 2 * node + 1, start, metric), zero + np.inf))
-                    < smallest(where(hopeful, _box_sum(tree, 2 * node, start, metric), zero + np.inf))
-                )
+                near = nearer_child(tree, node, tree, start, metric, hopeful)
                 stack[depth], stack[depth + 1], depth = near ^ 1, near, depth + 2
                 continue
-            first, last = _points_under(node, n)
+            first, last = points_under(node, n)
             for k in range(first, last):
-                total = zero
-                for feature in range(len(coordinates)):
-                    total = add_term(
-                        total,
-                        load(zero, coordinates, (feature, start)) - item(coordinates, (feature, k)),
-                        metric,
-                    )
-                length, name = _length(total, metric, rounding), item(names, k)
+                length = point_distances(tree, k, tree, start, metric, rounding)
+                name = item(names, k)
                 better = ((length < best) | ((length == best) & (best_name > name))) & (
                     own != item(labels, k)
                 )
@@ -217,14 +270,14 @@ def nearest_outside(
     for k in queries:
         asked[k] = 1
     for node in range(n_nodes - 1, 0, -1):
-        start, stop = _points_under(node, n)
+        start, stop = points_under(node, n)
         label = labels[min(start, n - 1)]
         if 2 * node >= n_nodes:
             uniform = bits(load(sixteen(labels, label), labels, start, stop - start) != label) == 0
         else:
             uniform = node_labels[2 * node] == label and node_labels[2 * node + 1] == label
         node_labels[node] = label if uniform else _MIXED
-    n_tasks = -(-n_nodes // (2 * _LEAVES_PER_TASK))
+    n_tasks = -(-n_nodes // (2 * LEAVES_PER_TASK))
     parallel_for(
         _search_task, n_tasks, (tree, metric, labels, node_labels, asked, bounds, lengths, others), True
     )
