@@ -1,10 +1,13 @@
 """The quality measures, in one sweep over blocks of rows of the two distance matrices."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.kernels.cpu.densities import densities, moments
 from numtopo.kernels.cpu.ranks import nearest, rank_queries
+from numtopo.topology.arithmetic import power_of_two_below
 from numtopo.topology.diagram_distances import wasserstein_distance
 from numtopo.topology.rips import space_persistence
 from numtopo.topology.space import Space, as_space
@@ -12,6 +15,8 @@ from numtopo.validation import check_integer, check_same_rows
 
 _NEIGHBOURHOODS = range(10, 201, 10)
 _KL_KEYS = ("kl_0.01", "kl_0.1", "kl_1")
+_LEAST_NORMAL = float(np.finfo(float).tiny)
+_SAFE_SUMS = (1e-250, 1e250)  # Between these, a sum of squares has neither lost terms nor overflowed.
 HIGHER_IS_BETTER = ("continuity", "trustworthiness", "distance_correlation")
 MEASURES = (*_KL_KEYS, "mrre", "rmse", *HIGHER_IS_BETTER)
 
@@ -40,13 +45,16 @@ def embedding_quality(
         raise ValueError(f"Scoring an embedding takes at least 3 points, and there are {n}.")
     check_integer("diagram_points", diagram_points, 0)
     diameters = [_diameter(space) for space in spaces]
-    ranks, pairs = _RankSums(n), _PairSums(spaces)
+    # Powers of two that bring each space's distances near 1, where they can be squared.
+    scales = np.array([1 / power_of_two_below(max(diameter, _LEAST_NORMAL)) for diameter in diameters])
+    ranks = _RankSums(n)
+    pairs = _PairSums(spaces, scales)
     density = np.empty((2, n, len(_KL_KEYS)))
     for (top, data), (_, latent) in zip(*map(Space.row_blocks, spaces), strict=True):
         ranks.add((data, latent), top, diameters)
         pairs.add(data, latent)
-        for block, diameter, out in zip((data, latent), diameters, density, strict=True):
-            densities(block, 1 / (diameter or 1), out[top : top + len(block)])
+        for block, diameter, scale, out in zip((data, latent), diameters, scales, density, strict=True):
+            densities(block, scale, 1 / (diameter * scale or 1), out[top : top + len(block)])
     p, q = density / density.sum(axis=1, keepdims=True)
     divergences = np.maximum((p * np.log(p / q)).sum(axis=0), 0)
     scores = dict(zip(_KL_KEYS, divergences, strict=True)) | ranks.scores() | pairs.scores()
@@ -92,19 +100,31 @@ class _RankSums:
 class _PairSums:
     """The root mean square error and the correlation of the distances."""
 
-    def __init__(self, spaces: tuple[Space, Space]) -> None:
+    def __init__(self, spaces: tuple[Space, Space], scales: np.ndarray) -> None:
         self.n = len(spaces[0].rows)
-        self.unit = max(space.unit for space in spaces)
-        self.units = np.array([space.unit / self.unit for space in spaces])
+        self.scales = scales
+        self.coarser = max(spaces, key=lambda space: space.unit)  # Errors are summed in its unit.
+        self.units = np.array([space.unit / self.coarser.unit for space in spaces])
         # Moments about a typical distance do not cancel when all distances are alike.
         first_rows = [space.fill(np.empty((1, self.n), space.dtype), 0) for space in spaces]
-        self.centres = np.array([row[0, 1:].mean(dtype=np.float64) for row in first_rows])
+        self.centres = np.array(
+            [(row[0, 1:] * scale).mean() for row, scale in zip(first_rows, scales, strict=True)]
+        )
         self.sums = np.zeros(6)
+        self.rescaled_rmse = 0.0  # The part of the blocks whose errors cannot be squared as they are.
 
     def add(self, data: np.ndarray, latent: np.ndarray) -> None:
         out = np.empty((len(data), len(self.sums)))
-        moments(data, latent, self.units, self.centres, out)
-        self.sums += out.sum(axis=0)
+        moments(data, latent, self.units, self.scales, self.centres, out)
+        with np.errstate(over="ignore"):
+            sums = out.sum(axis=0)
+        if not _SAFE_SUMS[0] < sums[5] < _SAFE_SUMS[1]:
+            sums[5] = 0
+            errors = abs(data * self.units[0] - latent * self.units[1])
+            if peak := errors.max():
+                part = peak * (math.sqrt(np.square(errors / peak).sum()) / self.n)
+                self.rescaled_rmse = math.hypot(self.rescaled_rmse, part)
+        self.sums += sums
 
     def scores(self) -> dict[str, float]:
         a, b = self.centres
@@ -116,5 +136,5 @@ class _PairSums:
             correlation = float(constant.all())
         else:
             correlation = np.clip((xz - x * z) / np.sqrt(variances).prod(), -1, 1)
-        rmse = self.unit * np.sqrt(self.sums[5]) / self.n
-        return {"rmse": rmse, "distance_correlation": correlation}
+        rmse = np.array(math.hypot(math.sqrt(self.sums[5]) / self.n, self.rescaled_rmse))
+        return {"rmse": float(self.coarser.in_true_units(rmse)), "distance_correlation": correlation}

@@ -20,13 +20,13 @@ def _tenth_power(x: Any) -> Any:
 
 
 @helper
-def _densities_task(i: int, block: ndarray, factor: float, out: ndarray) -> None:
+def _densities_task(i: int, block: ndarray, scale: float, factor: float, out: ndarray) -> None:
     zero = narrow(out, 0)
     broad = medium = sharp = zero
     n = block.shape[1]
     for j in range(0, n, len(zero)):
         distance = load(zero - 1, block, (i, j), n - j)
-        scaled = distance * factor
+        scaled = distance * scale * factor
         # exp(-t) for t in [0, 1], as the tenth power of a series that is exact to rounding.
         t, series = 0.1 * scaled * scaled, zero
         for coefficient in _TAYLOR:
@@ -38,13 +38,18 @@ def _densities_task(i: int, block: ndarray, factor: float, out: ndarray) -> None
 
 
 @kernel
-def densities(block: ndarray, factor: float, out: ndarray) -> None:
-    """Each row's sum of ``exp(-(factor * d)² / σ)`` for σ = 0.01, 0.1 and 1; ``factor * d <= 1``."""
-    parallel_for(_densities_task, len(block), (block, factor, out), True)
+def densities(block: ndarray, scale: float, factor: float, out: ndarray) -> None:
+    """Each row's sum of ``exp(-t² / σ)`` for σ = 0.01, 0.1 and 1, where ``t = d * scale * factor <= 1``.
+
+    The product of ``scale`` and ``factor`` need not fit a float.
+    """
+    parallel_for(_densities_task, len(block), (block, scale, factor, out), True)
 
 
 @helper
-def _moments_task(i: int, x: ndarray, z: ndarray, units: ndarray, centres: ndarray, out: ndarray) -> None:
+def _moments_task(
+    i: int, x: ndarray, z: ndarray, units: ndarray, scales: ndarray, centres: ndarray, out: ndarray
+) -> None:
     zero = narrow(out, 0)
     sum_x = sum_z = sum_xx = sum_zz = sum_xz = sum_errors = zero
     n = x.shape[1]
@@ -52,7 +57,8 @@ def _moments_task(i: int, x: ndarray, z: ndarray, units: ndarray, centres: ndarr
         a, b = load(zero, x, (i, j), n - j), load(zero, z, (i, j), n - j)
         error = a * units[0] - b * units[1]
         present = load(zero - 1, x, (i, j), n - j) >= 0
-        a, b = where(present, a - centres[0], zero), where(present, b - centres[1], zero)
+        a = where(present, a * scales[0] - centres[0], zero)
+        b = where(present, b * scales[1] - centres[1], zero)
         sum_x, sum_z, sum_errors = sum_x + a, sum_z + b, fma(error, error, sum_errors)
         sum_xx, sum_zz, sum_xz = fma(a, a, sum_xx), fma(b, b, sum_zz), fma(a, b, sum_xz)
     for column, total in enumerate((sum_x, sum_z, sum_xx, sum_zz, sum_xz, sum_errors)):
@@ -60,6 +66,10 @@ def _moments_task(i: int, x: ndarray, z: ndarray, units: ndarray, centres: ndarr
 
 
 @kernel
-def moments(x: ndarray, z: ndarray, units: ndarray, centres: ndarray, out: ndarray) -> None:
-    """Each row's sums of x, z, x², z² and xz about ``centres``, and of (x − z)² in ``units``."""
-    parallel_for(_moments_task, len(x), (x, z, units, centres, out), True)
+def moments(x: ndarray, z: ndarray, units: ndarray, scales: ndarray, centres: ndarray, out: ndarray) -> None:
+    """Each row's sums of x, z, x², z² and xz, and of (x − z)².
+
+    For the first five, x and z are multiplied by their ``scales`` and taken about their ``centres``. For the last
+    they are multiplied by their ``units``.
+    """
+    parallel_for(_moments_task, len(x), (x, z, units, scales, centres, out), True)

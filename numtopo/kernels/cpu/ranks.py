@@ -11,6 +11,8 @@ from numtopo.kernels.cpu.simd import bits, lane_sum, load, lowest_bit, narrow, w
 from numtopo.kernels.cpu.threads import parallel_for
 from numtopo.kernels.jit import helper, kernel
 
+_PLAIN_STEPS = 10  # A bisection that takes more has started from an outlier.
+
 
 @helper
 def _rank(row: ndarray, length: float, index: int) -> int:
@@ -29,8 +31,13 @@ def _bound(row: ndarray, k: int, high: float) -> float:
     low = row.dtype.type(0)
     if _rank(row, low, len(row)) > k:
         return low
+    tiny = np.finfo(row.dtype).tiny
+    n_steps = 0
     while True:
         middle = row.dtype.type(low + (high - low) / 2)
+        n_steps += 1
+        if n_steps > _PLAIN_STEPS and high / 4 > max(low, tiny):  # Halve the range of exponents.
+            middle = row.dtype.type(np.sqrt(max(low, tiny)) * np.sqrt(high))
         if not low < middle < high:
             return high
         count = _rank(row, middle, len(row)) - 1
