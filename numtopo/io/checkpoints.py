@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -14,7 +15,13 @@ import numpy as np
 from numtopo.io.npz import DAMAGE, Tensor, npz_tensors
 
 _PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".bin", ".ckpt", ".joblib")
-_SAFETENSORS_FLOATS = ("F64", "F32", "F16", "BF16")
+_SAFETENSORS_FLOATS = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
+_SAFETENSORS_FLOAT8 = {
+    "F8_E4M3": "float8_e4m3fn",
+    "F8_E4M3FNUZ": "float8_e4m3fnuz",
+    "F8_E5M2": "float8_e5m2",
+    "F8_E5M2FNUZ": "float8_e5m2fnuz",
+}
 
 
 def natural_order(name: object) -> list[Any]:
@@ -44,7 +51,7 @@ def checkpoint_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
             )
         elif path.suffix == ".npy":
             array = np.lib.format.open_memmap(path, "r")
-            return {path.stem: Tensor(array.shape, array.dtype.kind == "f", lambda: array)}
+            return {path.stem: Tensor(array.shape, array.dtype.kind == "f", lambda: array, array.dtype.name)}
         elif start.startswith(b"PK"):
             return npz_tensors(path)
         else:
@@ -92,13 +99,32 @@ def _safetensors(path: Path) -> dict[str, Tensor]:
             array = file.get_tensor(name)
         return array if array.itemsize >= 4 else array.astype(np.float32)
 
+    @functools.cache
+    def offsets() -> dict[str, int]:
+        with open(path, "rb") as file:
+            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+            return {name: file.tell() + header[name]["data_offsets"][0] for name in tensors}
+
+    def read_float8(name: str) -> np.ndarray:
+        """safetensors checks these tensors' places, but cannot hand them to NumPy."""
+        tensor = tensors[name]
+        with _reading(path):
+            codes = np.fromfile(path, np.uint8, math.prod(tensor.shape), offset=offsets()[name])
+            return codes.view(tensor.dtype).reshape(tensor.shape)
+
+    tensors = {}
     with safe_open(path, "numpy", backend="pread") as file:
-        parts = {name: file.get_slice(name) for name in file.keys()}  # noqa: SIM118
-        return {
-            name: Tensor(
-                tuple(part.get_shape()),
-                part.get_dtype() in _SAFETENSORS_FLOATS,
-                functools.partial(read, name),
-            )
-            for name, part in parts.items()
-        }
+        for name in file.keys():  # noqa: SIM118
+            part = file.get_slice(name)
+            code = part.get_dtype()
+            reader = functools.partial(read_float8 if code in _SAFETENSORS_FLOAT8 else read, name)
+            tensors[name] = Tensor(tuple(part.get_shape()), code in _SAFETENSORS_FLOATS, reader, _dtype(code))
+    return tensors
+
+
+def _dtype(code: str) -> str:
+    """NumPy's spelling of a safetensors type."""
+    if known := _SAFETENSORS_FLOATS.get(code) or _SAFETENSORS_FLOAT8.get(code):
+        return known
+    kind = {"I": "int", "U": "uint", "F": "float", "C": "complex"}.get(code[0], code[0])
+    return (kind + code[1:]).lower()

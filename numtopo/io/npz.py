@@ -19,6 +19,7 @@ class Tensor(NamedTuple):
     shape: tuple[int, ...]
     is_float: bool
     read: Callable[[], Any]
+    dtype: str = "float32"  # As NumPy spells it.
 
 
 def npz_tensors(path: Path) -> dict[str, Tensor]:
@@ -39,7 +40,8 @@ def npz_tensors(path: Path) -> dict[str, Tensor]:
                 raise ValueError(
                     f"the array {name!r} claims the shape {shape} and has {member.file_size} bytes"
                 )
-            tensors[name] = Tensor(shape, dtype.kind == "f", functools.partial(_read, path, member))
+            read = functools.partial(_read, path, member)
+            tensors[name] = Tensor(shape, dtype.kind == "f", read, dtype.name)
     return tensors
 
 
