@@ -124,3 +124,33 @@ def test_adam_follows_the_textbook(rng):
         m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
         w = w - 0.01 * m / (1 - 0.9**step) / (np.sqrt(v / (1 - 0.999**step)) + 1e-8)
     np.testing.assert_allclose(parameters.slots["w"].value, w, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["mean", "square"])
+@pytest.mark.parametrize("moments", [np.zeros(3, "f"), np.zeros(64, "f")[::2], np.zeros(32, int), [0.0] * 32])
+def test_adam_refuses_moments_that_do_not_fit(name, moments):
+    adam = nn.Adam(nn.Parameters({"w": np.ones(32)}))
+    setattr(adam, name, moments)
+    with pytest.raises(ValueError, match=f"{name} must be .* 32 floats"):
+        adam.step(0.1)
+    assert adam.n_steps == 0
+
+
+def test_batch_norm_refuses_to_train_on_one_row(rng):
+    network, parameters = build([nn.Dense(4, "norm")], 3)
+    with pytest.raises(ValueError, match="at least 2 rows"):
+        network(parameters, np.ones((1, 3)), rng)
+    assert np.isfinite(network(parameters, np.ones((1, 3)))).all()
+
+
+@pytest.mark.parametrize("other", [nn.Dense(40), nn.Dense(4, "norm")])
+def test_a_layer_refuses_anothers_arrays(other):
+    _, parameters = build([nn.Dense(4)], 3)
+    with pytest.raises(ValueError, match="another kind or size"):
+        nn.Network("net", [other])(parameters, np.ones((5, 3)))
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [0, -1, 1], [0, 1, 3], [[0], [1], [2]], [0.0, 1.0, 2.0]])
+def test_cross_entropy_refuses_labels_that_do_not_fit(labels):
+    with pytest.raises(ValueError, match="labels must"):
+        nn.cross_entropy(np.zeros((3, 3)), labels)

@@ -1,5 +1,7 @@
 """The Adam optimiser."""
 
+import numpy as np
+
 from numtopo.kernels.cpu.adam import adam_update
 from numtopo.nn.parameters import Parameters, aligned_zeros
 
@@ -18,8 +20,21 @@ class Adam:
 
     def step(self, learning_rate: float) -> None:
         """Update the parameters in place from ``parameters.gradient``."""
-        self.n_steps += 1
         values, gradient = self.parameters.values, self.parameters.gradient
+        for name, array in (("mean", self.mean), ("square", self.square), ("parameters.gradient", gradient)):
+            if not _is_buffer_like(array, values):  # The kernel checks no bounds.
+                raise ValueError(
+                    f"Adam's {name} must be a contiguous, writable array of {len(values)} floats."
+                )
+        if self.n_steps < 0:
+            raise ValueError(f"Adam's n_steps must be at least 0, not {self.n_steps}.")
+        self.n_steps += 1
         adam_update(
             values, gradient, self.mean, self.square, self.n_steps, float(learning_rate), self.weight_decay
         )
+
+
+def _is_buffer_like(array: object, values: np.ndarray) -> bool:
+    if not isinstance(array, np.ndarray) or array.shape != values.shape:
+        return False
+    return array.flags.carray and array.dtype.char in "fd"

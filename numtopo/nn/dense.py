@@ -54,11 +54,12 @@ class Dense:
         weight, affine = parameters.slots[prefix + "weight"], parameters.slots[prefix + "affine"]
         dtype = weight.value.dtype
         inputs = np.ascontiguousarray(getval(x), dtype)
-        if inputs.shape[1:] != weight.value.shape[:1]:
-            raise ValueError(f"Layer {prefix[:-1]} takes {len(weight.value)} columns, not {inputs.shape}.")
+        _check_shapes(prefix, inputs, weight.value, affine.value, self.units, flags)
         hidden = out = running = used = np.empty((len(inputs), self.units), dtype)
         if flags & NORM:
             running = parameters.statistics[prefix + "running"]
+            if running.shape != (2, self.units):
+                raise ValueError(f"The statistics of layer {prefix[:-1]} do not fit {self}.")
             out, used = np.empty(hidden.shape, dtype), np.empty(running.shape, dtype)
         matmul(inputs, weight.value, hidden, 0)
         activate(hidden, affine.value, running, used, out, flags)
@@ -77,6 +78,18 @@ class Dense:
             return in_x
 
         return parameters.record(x, out, backward)
+
+
+def _check_shapes(
+    prefix: str, inputs: np.ndarray, weight: np.ndarray, affine: np.ndarray, units: int, flags: int
+) -> None:
+    """The kernels check no bounds."""
+    if weight.shape[1:] != (units,) or affine.shape != (3 if flags & NORM else 1, units):
+        raise ValueError(f"The arrays of layer {prefix[:-1]} are those of another kind or size of layer.")
+    if inputs.shape[1:] != weight.shape[:1]:
+        raise ValueError(f"Layer {prefix[:-1]} takes {len(weight)} columns, not {inputs.shape}.")
+    if len(inputs) < 2 and flags & NORM and flags & TRAINING:
+        raise ValueError(f"The batch norm of layer {prefix[:-1]} needs at least 2 rows to train on.")
 
 
 def mlp(hidden: Sequence[int], n_outputs: int, block: str = "relu") -> list[Dense]:

@@ -27,7 +27,12 @@ def mean_squared_error(output: Any, target: np.ndarray) -> Any:
 
 def cross_entropy(logits: Any, labels: np.ndarray) -> Any:
     """The mean of −log softmax(logits)[label] over the rows, differentiable in ``logits``."""
-    values, rows = getval(logits), np.arange(len(labels))
+    values, labels = getval(logits), np.asarray(labels)
+    if labels.shape != values.shape[:1] or labels.dtype.kind not in "iu" or not labels.size:
+        raise ValueError(f"labels must hold an integer for each of the {len(values)} rows.")
+    if labels.min() < 0 or labels.max() >= values.shape[1]:
+        raise ValueError(f"labels must lie between 0 and {values.shape[1] - 1}.")
+    rows = np.arange(len(labels))
     shifted = values - values.max(axis=1, keepdims=True)
     gradient = np.exp(shifted)
     totals = gradient.sum(axis=1)
