@@ -1,16 +1,16 @@
 """Topological losses: edges are chosen outside autograd, and then their lengths are differentiated."""
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
-from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
 from numtopo.kernels.cpu.edge_loss import add_length_gradient, edge_loss, pair_both
 from numtopo.kernels.cpu.layout_terms import density_term, neighbor_term
 from numtopo.kernels.cpu.prim import prim
-from numtopo.nn.losses import with_gradient
+from numtopo.nn.frameworks import differentiable
 from numtopo.topology.filtration import Filtration
 from numtopo.topology.pairing import cascade_edges, pair_loops
 from numtopo.topology.space import PRECOMPUTED, Space, as_space
@@ -98,11 +98,17 @@ def topological_loss_and_grad(
 def topological_loss(
     X: ArrayLike, Z: Any, max_dim: int = 0, metric: str = "euclidean", term: str = "signature"
 ) -> Any:
-    """The topological loss between data ``X`` and its codes ``Z``, for autograd to differentiate in ``Z``.
+    """The topological loss between data ``X`` and its codes ``Z``, differentiable once in ``Z``.
+
+    ``Z`` may be traced by autograd, or be a PyTorch tensor or a JAX array, and the loss is then one too.
 
     It is half the squared difference between the two spaces' distances, summed over the edges of
     the data's minimum spanning tree and over those of the codes'. ``metric`` applies to ``X``.
     ``max_dim=1`` adds the birth and death edges of both spaces' loops, and the data's cascades.
     ``term="rtd-lite"`` gives RTD-Lite in its place.
     """
-    return with_gradient(Z, *topological_loss_and_grad(X, getval(Z), max_dim, metric, term))
+    check_term(term, max_dim)
+    loss_and_gradient = functools.partial(
+        topological_loss_and_grad, max_dim=max_dim, metric=metric, term=term
+    )
+    return differentiable(loss_and_gradient, X, Z)
