@@ -9,10 +9,15 @@ import numtopo
 from numtopo.cli.parser import build_parser
 
 
+def _exit_once(number: int, _: object) -> None:
+    """As an exception, a scheduler's SIGTERM lets half-written files be removed. A repeat must not stop that."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    # As an exception, a scheduler's SIGTERM lets half-written files be removed.
-    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    handler = signal.signal(signal.SIGTERM, _exit_once)
     try:
         if arguments.threads is not None:
             numtopo.set_threads(arguments.threads)

@@ -2,6 +2,7 @@
 
 import contextlib
 import filecmp
+import hashlib
 import itertools
 import os
 import shutil
@@ -21,7 +22,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"The folder for {path} does not exist.")
-    partial = target.with_name(f".partial-{uuid.uuid4().hex}")
+    partial = target.with_name(_partial_prefix(target) + uuid.uuid4().hex)
     try:
         with open(partial, "xb") as file:
             if target.exists():
@@ -32,6 +33,27 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _partial_prefix(target: Path) -> str:
+    """It tells one file's partial copies from another job's. The name itself could be too long."""
+    return f".partial-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:8]}-"
+
+
+def remove_partial_copies(path: Path) -> None:
+    """Remove what a killed process left when it was writing ``path``."""
+    target = path.resolve()
+    for partial in target.parent.glob(_partial_prefix(target) + "*"):
+        partial.unlink(missing_ok=True)
+
+
+def remove_partial_entries(folder: Path) -> None:
+    """Remove all that killed processes left half written in a folder that only this job uses."""
+    for partial in folder.glob(".partial-*"):
+        if partial.is_dir():
+            shutil.rmtree(partial, ignore_errors=True)
+        else:
+            partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
