@@ -90,6 +90,36 @@ def test_kills_at_random_moments(job, rng, n_kills):
     assert_same_result()
 
 
+def test_resuming_removes_what_a_kill_left_half_written(command, rng):
+    np.save("x.npy", rng.normal(size=(50, 3)))
+    code = "import os; from numtopo.io.atomic import replacing\nwith replacing({!r}): os._exit(0)"
+    Path("run/.partial-staging").mkdir(parents=True)
+    for path in ("run/checkpoint.npz", "ours.npz", "another job's.npz"):
+        output("-c", code.format(path))
+    assert command("embed", "x.npy", "--out", "run", "--resume", "--max-epochs", 1)[0] == 0
+    assert not list(Path("run").glob(".*"))
+    assert len(list(Path().glob(".partial-*"))) == 2
+    nt.TopologicalAutoencoder(max_epochs=1).fit(np.load("x.npy"), checkpoint="ours.npz", resume=True)
+    assert len(list(Path().glob(".partial-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("signals", "saves"),
+    [("TERM TERM TERM", True), ("TERM INT", True), ("HUP TERM", True), ("USR2", True), ("INT INT", False)],
+)
+def test_only_a_second_ctrl_c_skips_the_checkpoint(tmp_path, signals, saves):
+    code = f"""
+import signal, numpy as np, numtopo as nt
+def stop(epoch):
+    for name in {signals.split()}: signal.raise_signal(getattr(signal, "SIG" + name))
+nt.TopologicalAutoencoder(callbacks=[stop]).fit(np.eye(9), checkpoint="state.npz")
+"""
+    process = start("-c", code, cwd=tmp_path)
+    process.communicate()
+    assert process.returncode == -getattr(signal, "SIG" + signals.split()[0])
+    assert (tmp_path / "state.npz").exists() == saves
+
+
 def test_a_disk_that_fills_during_a_save(job, command):
     process = start(*job)
     wait_for_checkpoint(process)

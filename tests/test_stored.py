@@ -1,5 +1,6 @@
 """Files from each format version must open whole in every later release. Never regenerate them."""
 
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import numtopo as nt
+from numtopo.training.recipes import DEFAULTS
 
 STORED = Path(__file__).parent / "stored" / "1"
 X = np.sin(np.arange(1, 41)[:, None] * np.arange(1, 13) / 9)
@@ -33,6 +35,18 @@ def test_a_checkpoint(tmp_path):
     model.fit(np.round(X, 3), checkpoint=path, resume=True)
     assert epochs == [3, 4]
     assert model.history_["loss"] == pytest.approx(EXPECTED["checkpoint"], rel=1e-3)
+
+
+def test_a_checkpoint_finishes_with_the_defaults_of_its_release(tmp_path, monkeypatch):
+    changed = dataclasses.replace(DEFAULTS, batch_size=8, learning_rate=0.1, neighbor_ratio=0, min_steps=500)
+    monkeypatch.setattr("numtopo.training.estimator.DEFAULTS", changed)
+    wild = np.round(X, 3)
+    wild[3, 5] = -99
+    path = shutil.copy(STORED / "defaults.npz", tmp_path)
+    model = estimator(max_epochs=None, callbacks=[lambda _: False]).fit(wild, checkpoint=path, resume=True)
+    assert (model.n_steps_, len(model.far_rows_), model.settings_["batch_size"]) == (3000, 0, 40)
+    expected = json.loads((STORED / "defaults.json").read_text())
+    assert model.history_["loss"] == pytest.approx(expected, rel=1e-2)
 
 
 def test_a_sweep(tmp_path):

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from numtopo.cli.data import as_matrix, read_data
-from numtopo.cli.fitting import estimator_for
+from numtopo.cli.fitting import estimator_for, mention_far_rows
 from numtopo.cli.output import print_scores, save_picture, say, versions, write_embedding
 from numtopo.io.archive import to_json, write_json
-from numtopo.io.atomic import output_folder, publishing, shelve
+from numtopo.io.atomic import output_folder, publishing, remove_partial_entries, shelve
 from numtopo.io.columns import Roles, Table
 from numtopo.io.tables import read_table
 from numtopo.training.estimator import TopologicalAutoencoder
 from numtopo.training.loop import DivergenceError
-from numtopo.training.model_file import plain_arguments
 from numtopo.training.rows import draw_rows
-from numtopo.training.scores import score_model
+from numtopo.training.scores import rows_to_score, score_model
 
 RESULT_FILES = ("embedding.csv", "model.npz", "embedding.png", "training.png", "report.json")
 _SCORED_ROWS, _SCORED_ENTRIES = 10_000, 40_000_000  # Scoring takes time in the square of the rows.
@@ -41,7 +40,9 @@ def run(arguments: Namespace) -> None:
             "features": fitted.feature_names,
             "not_features": list(fitted.carried),
             "seed": model.seed_,
-            "settings": plain_arguments(model.get_params(), model.seed_),
+            "settings": model.settings_,
+            "n_far_rows": len(model.far_rows_),
+            "far_rows": mention_far_rows(model, fitted),
             "versions": versions(),
             "n_steps": model.n_steps_,
             "fit_seconds": time.perf_counter() - start,
@@ -65,6 +66,7 @@ def run(arguments: Namespace) -> None:
 def _fit(
     model: TopologicalAutoencoder, table: Table, distances: Any, checkpoint: Path, arguments: Namespace
 ) -> None:
+    remove_partial_entries(checkpoint.parent)
     if checkpoint.exists() and not arguments.resume:
         say(
             f"Starting afresh. An unfinished run, which --resume would continue, is now in {shelve([checkpoint])}."
@@ -86,6 +88,11 @@ def _score(model: TopologicalAutoencoder, fitted: Table, table: Table, distances
     limit = min(_SCORED_ROWS, max(500, _SCORED_ENTRIES // n_columns))
     chosen, rows = draw_rows(table.features, limit, np.random.default_rng(0))
     kind = ("training rows" if table is fitted else "test rows") + ", drawn at random" * (len(rows) < n_rows)
+    ordinary = rows_to_score(model, rows)
+    if len(ordinary) < len(rows):
+        kind += ", without the far ones"
+        chosen = chosen[ordinary]
+        rows = rows[ordinary]
     quality = score_model(model, rows, None if distances is None else distances[np.ix_(chosen, chosen)])
     return {"scored_on": kind, "n_scored": len(rows), "quality": quality}
 

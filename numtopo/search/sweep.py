@@ -16,10 +16,11 @@ import numpy as np
 from numtopo.quality.measures import HIGHER_IS_BETTER, MEASURES
 from numtopo.search.records import Records
 from numtopo.search.workers import Workers, portable
+from numtopo.training.arguments import CODE_ARGUMENTS, code_outline, given_arguments
 from numtopo.training.estimator import TopologicalAutoencoder
-from numtopo.training.model_file import CODE_ARGUMENTS, code_outline, plain_arguments
+from numtopo.training.job import train
 from numtopo.training.rows import fingerprint
-from numtopo.training.scores import score_model
+from numtopo.training.scores import rows_to_score, score_model
 from numtopo.validation import Rows, as_floats, as_table, check_choice, check_number, column_names
 
 DEFAULT_GRID: dict[str, Sequence[Any]] = {
@@ -89,12 +90,12 @@ def sweep(
         Workers(n_workers, client),
     )
     held_out = _held_out_rows(table.shape[0], validation_fraction)
-    job = plain_arguments(arguments, arguments["random_state"]) | code_outline(arguments)
+    job = given_arguments(arguments) | code_outline(arguments)
     job |= {"data": fingerprint(table), "n_held_out": len(held_out)}
     with tempfile.TemporaryDirectory() if out is None else contextlib.nullcontext(out) as folder:
         records, errors = Records(Path(folder), job), {}
         open_trials = [settings for settings in combinations if records.scores(settings) is None]
-        shared = (portable(table), columns, held_out, arguments)
+        shared = (portable(table), columns, held_out, arguments, records.defaults)
         for count, (index, result) in enumerate(workers.run(_run_trial, shared, open_trials), 1):
             if isinstance(result, BaseException):
                 errors[combinations.index(open_trials[index])] = outcome = str(result) or repr(result)
@@ -136,8 +137,11 @@ def _held_out_rows(n_rows: int, fraction: float) -> np.ndarray:
 
 
 def _run_trial(shared: Any, settings: dict[str, Any]) -> tuple[dict[str, float], TopologicalAutoencoder]:
-    open_table, columns, held_out, arguments = shared
+    open_table, columns, held_out, arguments, defaults = shared
     table, start = open_table(), time.perf_counter()
     training = Rows(table, np.delete(np.arange(table.shape[0]), held_out), columns)
-    model = TopologicalAutoencoder(**arguments | settings).fit(training)
-    return {"seconds": time.perf_counter() - start} | score_model(model, as_floats(table[held_out])), model
+    model = TopologicalAutoencoder(**arguments | settings)
+    model._adopt(train(training, None, model.get_params(), defaults))
+    seconds = time.perf_counter() - start
+    rows = as_floats(table[held_out])
+    return {"seconds": seconds} | score_model(model, rows[rows_to_score(model, rows)]), model

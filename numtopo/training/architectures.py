@@ -13,17 +13,12 @@ ARCHITECTURES = ("mlp", "linear", "variational", "convolutional")
 
 
 def standard_layers(
-    architecture: str,
-    hidden: list[int],
-    n_components: int,
-    width: int,
-    shape: Sequence[int],
-    recipe: Recipe | None,
+    architecture: str, hidden: list[int], n_components: int, width: int, shape: Sequence[int], recipe: Recipe
 ) -> tuple[Sequence[Layer], Sequence[Layer]]:
     """The encoder and the decoder, for ``width`` inputs that stand for rows of the given ``shape``."""
     if architecture == "linear":
         return [Dense(n_components)], [Dense(width)]
-    output = [Tanh()] if recipe and recipe.images else []
+    output = [Tanh()] if recipe.tanh_output else []
     if architecture == "convolutional":
         if len(shape) not in (2, 3):
             raise ValueError(
@@ -31,7 +26,7 @@ def standard_layers(
             )
         encoder, decoder = convolutional(tuple(shape), hidden, n_components)
         return encoder, [*decoder, *output]
-    block = recipe.block if recipe else "relu"
+    block = recipe.block
     decoder = [*mlp(hidden[::-1], width, block), *output]
     if architecture == "variational":
         # With this weight, the mean square and the divergence add up to the evidence lower bound.

@@ -10,9 +10,10 @@ from numtopo.nn import Network, Parameters
 from numtopo.nn.layers import LearnedScale
 from numtopo.nn.network import Arrays
 from numtopo.topology.distances import pairwise_distances
+from numtopo.training.far_rows import FarMap
 from numtopo.training.rows import checked_blocks, draw_rows
 from numtopo.training.scaling import Scaling
-from numtopo.training.settings import BASIS, WEIGHTS, Settings
+from numtopo.training.settings import Settings, Stream
 from numtopo.validation import float_type
 
 # The paper's loss divides the codes by a learned number.
@@ -27,6 +28,7 @@ class Autoencoder:
     parameters: Parameters
     scaling: Scaling
     n_components: int
+    far_map: FarMap | None = None  # For data that had far rows.
 
     @classmethod
     def untrained(cls, table: Any, columns: Sequence[str] | None, settings: Settings) -> "Autoencoder":
@@ -46,11 +48,19 @@ class Autoencoder:
     def encode(self, table: Any, columns: Sequence[str] | None = None, first_row: int = 0) -> np.ndarray:
         out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
         for top, block in checked_blocks(table, "X", columns, first_row=first_row):
-            codes = self.encoder(
-                self.parameters, self.scaling.project(self.scaling.scale(block, first_row + top))
-            )
-            out[top : top + len(block)] = codes * np.float64(self.scaling.unit)
+            self._encode_block(block, first_row + top, out[top : top + len(block)])
         return _finite(out, "X", first_row)
+
+    def _encode_block(self, block: np.ndarray, first_row: int, out: np.ndarray) -> None:
+        scaled = self.scaling.scale(block, first_row)
+        if self.far_map:
+            is_far = self.far_map.boundary.excludes(block)
+            scaled[is_far] = 0  # They could overflow in the network.
+        codes = self.encoder(self.parameters, self.scaling.project(scaled))
+        out[:] = codes * np.float64(self.scaling.unit)
+        if self.far_map and is_far.any():
+            largest = np.finfo(out.dtype).max
+            out[is_far] = self.far_map.place(block[is_far]).clip(-largest, largest)
 
     def decode(self, codes: Any) -> np.ndarray:
         out = np.empty((codes.shape[0], len(self.scaling.centre)), float_type(codes.dtype))
@@ -62,7 +72,7 @@ class Autoencoder:
 
 def initial_arrays(settings: Settings, width: int, start: int = 0) -> tuple[Arrays, Arrays]:
     """The trainable arrays and the statistics of an untrained model for ``width`` inputs."""
-    rng = settings.generator(WEIGHTS, start)
+    rng = settings.generator(Stream.WEIGHTS, start)
     first = Network("encoder", settings.encoder).initialize(width, rng)
     if first.n_outputs != settings.n_components:
         raise ValueError(
@@ -79,10 +89,10 @@ def initial_arrays(settings: Settings, width: int, start: int = 0) -> tuple[Arra
 
 def _fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) -> Scaling:
     scaling = Scaling.fit(table, columns, settings.metric == "cosine", settings.standardize)
-    if settings.recipe and not settings.standardize:
+    if not settings.recipe.keeps_units and not settings.standardize:
         scaling.centre[:], scaling.factor[:] = 0, 1
     if settings.subspace:
-        rng = settings.generator(BASIS)
+        rng = settings.generator(Stream.BASIS)
         n_rows = min(_MAX_BASIS_ROWS, max(2 * settings.subspace, _BASIS_ENTRIES // table.shape[1]))
         scaling.fit_basis(scaling.scale(draw_rows(table, n_rows, rng)[1]), settings.subspace, rng)
     return scaling

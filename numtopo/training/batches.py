@@ -12,7 +12,7 @@ from numtopo.kernels.cpu.elementwise import add_residuals
 from numtopo.topology.space import POINT_METRICS, Space
 from numtopo.training.rows import checked_blocks, draw_rows
 from numtopo.training.scaling import Scaling
-from numtopo.training.settings import SAMPLE, SHUFFLE, SPLIT, Settings
+from numtopo.training.settings import Settings, Stream
 from numtopo.validation import as_floats, read_only
 
 _FLOAT32 = np.dtype(np.float32)
@@ -32,7 +32,9 @@ class Batches:
     def __init__(self, table: Any, given: np.ndarray | None, scaling: Scaling, settings: Settings) -> None:
         self.table, self.given, self.scaling, self.settings = table, given, scaling, settings
         n_rows, width = table.shape[0], table.shape[1] if scaling.basis is None else scaling.basis.shape[1]
-        self.validation_rows = settings.generator(SPLIT).choice(n_rows, settings.n_validation, replace=False)
+        self.validation_rows = settings.generator(Stream.SPLIT).choice(
+            n_rows, settings.n_validation, replace=False
+        )
         self._cache: tuple[np.ndarray, np.ndarray] | None = None
         if n_rows * width <= _CACHED_ENTRIES and n_rows < settings.n_steps * settings.batch_size:
             self._cache = np.empty((n_rows, width), np.float32), np.empty(n_rows, np.float32)
@@ -40,7 +42,7 @@ class Batches:
                 for whole, part in zip(self._cache, self._prepare(block), strict=True):
                     whole[top : top + len(block)] = part
 
-        chosen, rows = draw_rows(table, _SAMPLE_ROWS, settings.generator(SAMPLE))
+        chosen, rows = draw_rows(table, _SAMPLE_ROWS, settings.generator(Stream.SAMPLE))
         if given is not None:
             self.true_distances = given[np.ix_(chosen, chosen)]
             self._given_unit = float(self.true_distances.max()) or 1.0
@@ -99,7 +101,9 @@ class Batches:
         n_passes = max(1, 64 // n_batches)
         number, skipped = divmod(first_step, n_passes * n_batches)
         while True:
-            shuffled = self.settings.generator(SHUFFLE, number).permuted(np.tile(rows, (n_passes, 1)), axis=1)
+            shuffled = self.settings.generator(Stream.SHUFFLE, number).permuted(
+                np.tile(rows, (n_passes, 1)), axis=1
+            )
             yield from map(self.take, shuffled[:, : n_batches * size].reshape(-1, size)[skipped:])
             number, skipped = number + 1, 0
 

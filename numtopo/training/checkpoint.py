@@ -1,22 +1,29 @@
 """The whole training state in a file, written at intervals and when a signal asks to stop."""
 
-import contextlib
-import json
-import signal
-import threading
+import dataclasses
+import numbers
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from numtopo.io.archive import read_archive, to_json, write_archive
-from numtopo.training.loop import Trainer
+import numpy as np
 
-KIND, FORMAT_VERSION = "checkpoint", 1
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from numtopo.io.archive import read_archive, write_archive
+from numtopo.io.atomic import remove_partial_copies
+from numtopo.training.arguments import Arguments, changed_arguments, code_outline, given_arguments, is_auto
+from numtopo.training.loop import Trainer
+from numtopo.training.migrations import FORMAT_VERSION, migrate, stored_defaults
+from numtopo.training.progress import Progress
+from numtopo.training.recipes import Recipe
+from numtopo.training.rows import fingerprint
+from numtopo.training.stop_signals import HeldSignals
+
+KIND = "checkpoint"
 
 
 class Checkpoint:
+    """The file at ``path``, and the run that it may hold. A fit calls ``begin``, ``attach`` and ``run``."""
+
     def __init__(self, path: Path, seconds: float, resume: bool) -> None:
         if path.exists() and not resume:
             raise ValueError(
@@ -24,63 +31,86 @@ class Checkpoint:
             )
         if not path.parent.is_dir():
             raise FileNotFoundError(f"The folder for {path} does not exist.")
-        self.path, self.seconds, self._signal = path, seconds, 0
-        self.stored, self.arrays = read_archive(path, KIND, FORMAT_VERSION) if path.exists() else ({}, {})
+        self.path = path
+        self.seconds = seconds
+        self.job: dict[str, Any] = {}  # All that the result depends on.
+        self._stored: dict[str, Any] = {}
+        self._arrays: dict[str, np.ndarray] = {}
+        if path.exists():
+            description, self._arrays = read_archive(path, KIND, FORMAT_VERSION)
+            self._stored = migrate(KIND, description)
+        remove_partial_copies(path)
 
-    def attach(self, trainer: Trainer, arguments: dict[str, Any], fingerprint: str) -> None:
-        """Take ``trainer`` to the stored state, if there is one for these arguments and this data."""
-        self.trainer, self.job = (
-            trainer,
-            json.loads(to_json({"arguments": arguments, "fingerprint": fingerprint})),
-        )
-        if not self.stored:
-            return
-        if self.stored["fingerprint"] != fingerprint:
+    def with_stored_seed(self, arguments: Arguments) -> Arguments:
+        """A run that drew its own seed goes on with that one."""
+        if not self._stored or isinstance(arguments["random_state"], numbers.Integral):
+            return arguments
+        return {**arguments, "random_state": self._stored["arguments"]["random_state"]}
+
+    def begin(
+        self, table: Any, distances: np.ndarray | None, arguments: Arguments, defaults: Recipe
+    ) -> tuple[Arguments, Recipe]:
+        """The arguments and defaults to train with: those of the stored run, if there is one.
+
+        Raises ``ValueError`` if that run had other data, or other arguments from its user.
+        """
+        digest = fingerprint(table) if distances is None else fingerprint(table, distances)
+        self.job = {"fingerprint": digest, "arguments": given_arguments(arguments) | code_outline(arguments)}
+        if self._stored:
+            self._check_same_job()
+            self.job["arguments"] = self._stored["arguments"]
+            defaults = stored_defaults(self._stored)
+            chosen = {
+                name: value for name, value in self._stored["settings"].items() if is_auto(arguments[name])
+            }
+            arguments = {**arguments, **chosen}
+        self.job["defaults"] = dataclasses.asdict(defaults)
+        return arguments, defaults
+
+    def _check_same_job(self) -> None:
+        if self._stored["fingerprint"] != self.job["fingerprint"]:
             raise ValueError(f"{self.path} is from a run on other data.")
-        old, new = self.stored["arguments"], self.job["arguments"]
-        if changes := [
-            f"{name} was {old[name]!r}, not {new[name]!r}" for name in old if old[name] != new[name]
-        ]:
+        changed = changed_arguments(self._stored["arguments"], self.job["arguments"])
+        # Spelling out the value that "auto" stood for changes nothing.
+        in_force = {name: self._stored["settings"].get(name, old) for name, (old, _) in changed.items()}
+        changes = [
+            f"{name} was {in_force[name]!r}, not {new!r}"
+            for name, (_, new) in changed.items()
+            if new != in_force[name]
+        ]
+        if changes:
             raise ValueError(f"{self.path} is from a run with other settings: {'; '.join(changes)}.")
+
+    def attach(self, trainer: Trainer, settings: dict[str, Any]) -> None:
+        """Take ``trainer`` to the stored state, if there is one. ``settings`` are its resolved arguments."""
+        self._trainer = trainer
+        self.job["settings"] = settings
+        if not self._stored:
+            return
         live = trainer.arrays()
-        if {name: a.shape for name, a in live.items()} != {name: a.shape for name, a in self.arrays.items()}:
+        if _shapes(live) != _shapes(self._arrays):
             raise ValueError(f"{self.path} is from a run with other layers.")
         for name, array in live.items():
-            array[...] = self.arrays[name]
-        trainer.state = self.stored["state"]
+            array[...] = self._arrays[name]
+        trainer.state = self._stored["state"]
 
-    def save(self) -> None:
-        write_archive(
-            self.path, KIND, FORMAT_VERSION, self.job | {"state": self.trainer.state}, self.trainer.arrays()
-        )
+    def run(self, progress: Progress) -> None:
+        """Train to the end. A stop signal waits until its step has ended and is saved."""
+        self._due = time.monotonic() + self.seconds
+        with HeldSignals() as signals:
+            self._trainer.run(progress, lambda: self._after_step(signals))
+
+    def _after_step(self, signals: HeldSignals) -> None:
+        if signals.pending or self._trainer.is_done or time.monotonic() >= self._due:
+            self._save()
+            if signals.pending:
+                signals.deliver()
+
+    def _save(self) -> None:
+        description = self.job | {"state": self._trainer.state}
+        write_archive(self.path, KIND, FORMAT_VERSION, description, self._trainer.arrays())
         self._due = time.monotonic() + self.seconds
 
-    def after_step(self) -> None:
-        if self._signal or time.monotonic() >= self._due or self.trainer.is_done:
-            self.save()
-        if self._signal:
-            number, self._signal = self._signal, 0
-            signal.raise_signal(number)
 
-    @contextlib.contextmanager
-    def watching(self) -> Iterator[None]:
-        """Hold a stop signal back until the step has ended and is saved. A second one acts at once."""
-        self._due = time.monotonic() + self.seconds
-        numbers = _STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
-        handlers = {
-            n: handler for n in numbers if (handler := signal.getsignal(n)) not in (None, signal.SIG_IGN)
-        }
-
-        def note(number: int, _: object) -> None:
-            self._signal = number
-            signal.signal(number, handlers[signal.Signals(number)])
-
-        for number in handlers:
-            signal.signal(number, note)
-        try:
-            yield
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
-        if self._signal:
-            signal.raise_signal(self._signal)
+def _shapes(arrays: dict[str, np.ndarray]) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape for name, array in arrays.items()}

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.nn import Layer
-from numtopo.training import model_file, recipes
+from numtopo.training import model_file
 from numtopo.training.checkpoint import Checkpoint
 from numtopo.training.job import train
 from numtopo.training.loop import Callback
 from numtopo.training.protocol import Transformer
+from numtopo.training.recipes import DEFAULTS, PAPER_RECIPES, PAPER_STOPPING
 from numtopo.validation import as_table, check_choice, check_number
 
 
@@ -41,6 +42,9 @@ class TopologicalAutoencoder(Transformer):
         "mlp", "linear", "variational" or "convolutional". The last needs ``image_shape`` if rows are flat.
     standardize
         Divide each column by its standard deviation. Distances are then in those units.
+    outlier_radius
+        Rows that lie apart, more than this many radii (6 by default) from the data's centre, are not trained
+        on, so they leave the others' map as it is. They are embedded at their own distance. None trains on all.
     subspace
         Train within this many principal components (128 for wider data), or on all columns if None.
     objective
@@ -75,6 +79,11 @@ class TopologicalAutoencoder(Transformer):
         of ``shared_edges``, the share of edges that a batch's two spanning trees have in common.
     n_steps_, seed_
         The number of steps taken, and the seed that reproduces them.
+    settings_
+        The arguments of the fit, with the value that each "auto" stood for. None for a model that
+        numtopo 0.1.0 saved.
+    far_rows_
+        The numbers of the training rows that lay beyond ``outlier_radius``.
     fingerprint_
         After a fit with a checkpoint, the SHA-256 of its data.
     """
@@ -93,6 +102,7 @@ class TopologicalAutoencoder(Transformer):
         architecture: str = "mlp",
         image_shape: Sequence[int] | None = None,
         standardize: bool = False,
+        outlier_radius: float | str | None = "auto",
         subspace: int | str | None = "auto",
         objective: str = "full",
         term: str = "signature",
@@ -120,6 +130,7 @@ class TopologicalAutoencoder(Transformer):
         self.architecture = architecture
         self.image_shape = image_shape
         self.standardize = standardize
+        self.outlier_radius = outlier_radius
         self.subspace = subspace
         self.objective = objective
         self.term = term
@@ -142,17 +153,10 @@ class TopologicalAutoencoder(Transformer):
 
         As in the paper, the data is used as it is (images in [−1, 1]), and the codes have no unit.
         """
-        check_choice("name", name, recipes.RECIPES)
-        recipe = recipes.RECIPES[name]
-        return cls(
-            hidden=recipe.hidden,
-            topology_weight=recipe.topology_weight,
-            batch_size=recipe.batch_size,
-            learning_rate=recipe.learning_rate,
-            max_epochs=recipes.MAX_EPOCHS,
-            patience=recipes.PATIENCE,
-            recipe=name,
-        ).set_params(**changes)
+        check_choice("name", name, PAPER_RECIPES)
+        tuned = ("hidden", "topology_weight", "batch_size", "learning_rate")
+        published = {key: PAPER_RECIPES[name][key] for key in tuned}
+        return cls(recipe=name).set_params(**published | PAPER_STOPPING | changes)
 
     def fit(
         self,
@@ -174,13 +178,18 @@ class TopologicalAutoencoder(Transformer):
             raise ValueError("resume needs the path of a checkpoint.")
         seconds = check_number("checkpoint_seconds", checkpoint_seconds)
         store = None if checkpoint is None else Checkpoint(Path(checkpoint), seconds, resume)
-        self._adopt(train(X, distances, self.get_params(), store))
+        self._adopt(train(X, distances, self.get_params(), DEFAULTS, store))
         self.fingerprint_ = store.job["fingerprint"] if store else None
         return self
 
     def _adopt(self, fit: model_file.Fit) -> Self:
-        self.model_, self.history_ = fit.model, fit.history
-        self.n_steps_, self.seed_ = fit.n_steps, fit.seed
+        self._fit = fit
+        self.model_ = fit.model
+        self.history_ = fit.history
+        self.n_steps_ = fit.n_steps
+        self.seed_ = fit.arguments["random_state"]
+        self.settings_ = fit.settings
+        self.far_rows_ = fit.far_rows
         self._remember_columns(len(fit.model.scaling.centre), fit.columns)
         return self
 
@@ -213,12 +222,15 @@ class TopologicalAutoencoder(Transformer):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model atomically, as arrays and JSON. Code of yours is not stored."""
         self._check_fitted()
-        columns = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        fit = model_file.Fit(self.model_, columns, self.history_, self.n_steps_, self.seed_)
-        model_file.save(path, self.get_params(), fit)
+        model_file.save(path, self._fit)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **code: Any) -> Self:
         """Read a saved model, which runs no code. Pass a custom ``encoder`` or ``decoder`` again."""
-        arguments, fit = model_file.load(path, code)
-        return cls().set_params(**arguments)._adopt(fit)
+        fit = model_file.load(path, code)
+        arguments = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in fit.arguments.items()
+        }
+        for name in fit.own_layers:
+            arguments[name] = list(getattr(fit.model, name).layers.values())
+        return cls().set_params(**arguments | code)._adopt(fit)

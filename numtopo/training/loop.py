@@ -12,7 +12,7 @@ from numtopo.training.autoencoder import Autoencoder
 from numtopo.training.batches import Batches
 from numtopo.training.objective import Objective
 from numtopo.training.progress import Progress
-from numtopo.training.settings import NOISE, Settings
+from numtopo.training.settings import Settings, Stream
 
 _BLOW_UP = 1e4  # An epoch whose loss is this many times the untrained model's has diverged.
 
@@ -44,8 +44,8 @@ class Trainer:
     ) -> None:
         self.model, self.batches, self.settings, self.callbacks = model, batches, settings, callbacks
         self.objective = Objective(model, settings, batches)
-        self.optimizer = Adam(model.parameters, settings.weight_decay)
-        self.noise = settings.generator(NOISE)
+        self.optimizer = Adam(model.parameters, settings.recipe.weight_decay)
+        self.noise = settings.generator(Stream.NOISE)
         self.history: dict[str, list[float]] = {}
         self.sums: dict[str, float] = {}  # Of this epoch's terms so far.
         self.first_loss, self.is_done = 0.0, False
@@ -128,7 +128,7 @@ class Trainer:
             raise self._divergence("the weights are not finite")
         if (codes == codes[0]).all() and (x != x[0]).any(axis=1).mean() >= 0.5:
             raise self._divergence("all rows collapsed to one point")
-        if not self.settings.recipe:
+        if self.settings.recipe.keeps_units:
             self.model.calibrate(codes, self.batches.true_distances)
 
     def _divergence(self, symptom: str) -> DivergenceError:

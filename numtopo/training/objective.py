@@ -21,9 +21,10 @@ class Objective:
 
     def __init__(self, model: Autoencoder, settings: Settings, batches: Batches) -> None:
         self.model, self.settings, self.radius = model, settings, batches.radius
-        self.neighbor_weight, self.density_weight = settings.layout_weights(lambda: batches.left_out)
-        images = settings.recipe and settings.recipe.images
-        self.has_diameter = bool(images) and settings.metric == "euclidean" and batches.given is None
+        self.neighbor_weight, self.density_weight = settings.neighbor_weight, settings.density_weight
+        self.distance_unit = settings.recipe.distance_unit
+        if self.distance_unit == "cube" and (settings.metric != "euclidean" or batches.given is not None):
+            self.distance_unit = "batch"  # The cube's diagonal bounds Euclidean distances only.
         self.terms: dict[str, float] = {}
 
     def __call__(self, parameters: Parameters, batch: Batch, rng: np.random.Generator | None) -> Any:
@@ -43,14 +44,21 @@ class Objective:
         parameters.penalties = {}
         return loss
 
+    def _divisor(self, batch: Batch) -> float:
+        """The length that the loss takes as its unit for the data's distances."""
+        if self.distance_unit == "radius":
+            return self.radius
+        if self.distance_unit == "cube":  # The diagonal of [−1, 1] in every column.
+            return 2 * math.sqrt(batch.x.shape[1])
+        return float(batch.distances.max()) or 1
+
     def _structure(self, parameters: Parameters, batch: Batch, z: Any) -> Any:
         """The weighted terms that compare the codes' distances with the data's, as one primitive."""
         settings, terms, size = self.settings, self.terms, len(batch.x)
-        share, divisor = 1 / size, self.radius
-        if settings.recipe:
-            share, divisor = 2 / size, 2 * math.sqrt(batch.x.shape[1])
-            divisor = divisor if self.has_diameter else float(batch.distances.max()) or 1
-            z = LATENT_SCALE(parameters, z) if settings.learns_latent_scale else z
+        share = settings.recipe.topology_factor / size
+        divisor = self._divisor(batch)
+        if settings.learns_latent_scale:
+            z = LATENT_SCALE(parameters, z)
         codes = read_only(np.ascontiguousarray(getval(z), batch.x.dtype))
         both = Comparison(batch.distances, 1 / divisor, Space(codes, POINT_METRICS["euclidean"], codes.dtype))
         weight = share * settings.topology_weight

@@ -1,27 +1,110 @@
-"""The settings that Moor et al. published for each of their data sets."""
+"""How a model is trained where the user's arguments leave it open: numtopo's defaults and the paper's recipes."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 
-class Recipe(NamedTuple):
+@dataclass(frozen=True)
+class Recipe:
+    """Every number and switch of training that is not the user's to give, or that stands for "auto".
+
+    Checkpoints and sweeps store this table, so a run goes on with the defaults that it began with.
+    A new field therefore needs a value for the older files, in ``migrations``.
+    """
+
+    # The data
+    outlier_radius: float | None  # Rows beyond this many radii are not trained on.
+    keeps_units: bool  # Scale the input to size 1 and the codes back, or else take both as they are.
+    subspace: int | None  # The principal components that wider data is projected on.
+
+    # The network
+    hidden: tuple[int, ...]
+    block: str  # What follows each hidden layer's product, as for `nn.Dense`.
+    tanh_output: bool
+    pca_start_below: float  # Begin by imitating PCA if that leaves out less of the variance.
+    loop_starts: int  # Brief starts to choose from, where the loss has loops.
+
+    # The loss
+    topology_weight: float
+    topology_factor: float  # 2 drops the ½ of the topological loss.
+    neighbor_ratio: float  # These two weights are relative to the topology's.
+    density_ratio: float
+    distance_unit: str  # What the data's distances are divided by: "radius", "batch" or "cube".
+    latent_scale: bool  # Divide the codes by a learned number.
+
+    # Adam
     batch_size: int
     learning_rate: float
-    topology_weight: float
-    images: bool = True
+    warm_up: float | None  # The share of the steps over which the rate rises. None keeps it constant.
+    weight_decay: float
 
-    @property
-    def hidden(self) -> tuple[int, ...]:
-        return (1000, 500, 250) if self.images else (32, 32)
-
-    @property
-    def block(self) -> str:
-        return "relu-norm" if self.images else "norm-relu"
+    # The budget, without `max_epochs`
+    steps_per_root_row: float
+    min_steps: int
+    max_steps: int
+    n_epochs: int
 
 
-RECIPES = {
-    "spheres": Recipe(28, 2.727e-4, 0.4336, images=False),
-    "mnist": Recipe(126, 1.532e-4, 0.5003),
-    "fashion-mnist": Recipe(95, 6.514e-3, 2.2258),
-    "cifar10": Recipe(82, 3.630e-4, 1.6280),
+DEFAULTS = Recipe(
+    outlier_radius=6.0,
+    keeps_units=True,
+    subspace=128,
+    hidden=(128, 128, 64),
+    block="relu",
+    tanh_output=False,
+    pca_start_below=0.35,
+    loop_starts=6,
+    topology_weight=0.35,
+    topology_factor=1.0,
+    neighbor_ratio=0.7,
+    density_ratio=1.6,
+    distance_unit="radius",
+    latent_scale=False,
+    batch_size=128,
+    learning_rate=6e-3,
+    warm_up=0.05,
+    weight_decay=0.0,
+    steps_per_root_row=40.0,
+    min_steps=3000,
+    max_steps=9000,
+    n_epochs=50,
+)
+
+# The tables below are changes to the defaults.
+OBJECTIVES: dict[str, Mapping[str, Any]] = {
+    "full": {},
+    "paper": {"neighbor_ratio": 0.0, "density_ratio": 0.0, "subspace": None, "pca_start_below": 0.0},
 }
-MAX_EPOCHS, PATIENCE, WEIGHT_DECAY = 100, 10, 1e-5
+
+# The protocol and the settings that Moor et al. (2020) published with their code.
+_PROTOCOL = {
+    **OBJECTIVES["paper"],
+    "outlier_radius": None,
+    "keeps_units": False,
+    "topology_factor": 2.0,
+    "latent_scale": True,
+    "warm_up": None,
+    "weight_decay": 1e-5,
+}
+_POINTS = {**_PROTOCOL, "hidden": (32, 32), "block": "norm-relu", "distance_unit": "batch"}
+_IMAGES = {
+    **_PROTOCOL,
+    "hidden": (1000, 500, 250),
+    "block": "relu-norm",
+    "tanh_output": True,
+    "distance_unit": "cube",
+}
+PAPER_RECIPES: dict[str, Mapping[str, Any]] = {
+    "spheres": {**_POINTS, "batch_size": 28, "learning_rate": 2.727e-4, "topology_weight": 0.4336},
+    "mnist": {**_IMAGES, "batch_size": 126, "learning_rate": 1.532e-4, "topology_weight": 0.5003},
+    "fashion-mnist": {**_IMAGES, "batch_size": 95, "learning_rate": 6.514e-3, "topology_weight": 2.2258},
+    "cifar10": {**_IMAGES, "batch_size": 82, "learning_rate": 3.630e-4, "topology_weight": 1.6280},
+}
+PAPER_STOPPING = {"max_epochs": 100, "patience": 10}
+
+
+def recipe_for(arguments: Mapping[str, Any], defaults: Recipe) -> Recipe:
+    """The ``defaults`` as changed by the estimator's ``objective`` and ``recipe``."""
+    changes = {**OBJECTIVES[arguments["objective"]], **PAPER_RECIPES.get(arguments["recipe"], {})}
+    return replace(defaults, **changes)

@@ -1,185 +1,183 @@
-"""The estimator's arguments, checked, with every "auto" resolved."""
+"""The settings of one fit: the estimator's arguments, checked, with a value in place of every "auto"."""
 
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from numtopo.limits import check_memory
 from numtopo.nn import Layer
-from numtopo.nn.topological import check_term
-from numtopo.topology.space import POINT_METRICS
-from numtopo.training import recipes
-from numtopo.training.architectures import ARCHITECTURES, as_layers, as_sizes, standard_layers
-from numtopo.validation import check_choice, check_integer, check_number
+from numtopo.training.architectures import as_layers, as_sizes, standard_layers
+from numtopo.training.arguments import Arguments, given_arguments, is_auto
+from numtopo.training.recipes import Recipe
+from numtopo.validation import check_integer, check_number
 
-_EPOCHS, _BATCH_SIZE, _LEARNING_RATE, _WARM_UP = 50, 128, 6e-3, 0.05
-_HIDDEN, _SUBSPACE = (128, 128, 64), 128
-TOPOLOGY_WEIGHT = 0.35
-NEIGHBOR_RATIO, DENSITY_RATIO = 0.7, 1.6  # To the topology's weight.
 
-# Purposes of `Settings.generator`.
-WEIGHTS, SPLIT, SHUFFLE, NOISE, SAMPLE, BASIS = range(6)
+class Stream(IntEnum):
+    """What a stream of random numbers is for. The values are part of what a seed means."""
+
+    WEIGHTS = 0
+    SPLIT = 1
+    SHUFFLE = 2
+    NOISE = 3
+    SAMPLE = 4
+    BASIS = 5
+    FAR_ROWS = 6
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A field with the name of one of the estimator's arguments holds that argument's value."""
+
+    recipe: Recipe
+    seed: int
+
+    # The data
+    metric: str
+    standardize: bool
+    outlier_radius: float | None
+    subspace: int | None
+
+    # The network
     n_components: int
+    hidden: list[int]
     encoder: Sequence[Layer]
     decoder: Sequence[Layer]
-    standardize: bool
-    subspace: int | None
-    metric: str
-    max_dim: int
-    term: str
-    topology_weight: float
-    neighbor_weight: float | None  # None until the data is seen.
-    density_weight: float | None
-    extra_loss: Callable[..., Any] | None
-    recipe: recipes.Recipe | None
-    batch_size: int
-    learning_rate: float
     n_init: int
     may_start_from_pca: bool
+
+    # The loss. Two weights are None until `with_layout_weights` has seen the data.
+    term: str
+    max_dim: int
+    topology_weight: float
+    neighbor_weight: float | None
+    density_weight: float | None
+    extra_loss: Callable[..., Any] | None
+
+    # The steps
+    batch_size: int
+    learning_rate: float
     n_epochs: int
     epoch_steps: int
     n_validation: int
     patience: int | None
-    seed: int
 
     @property
     def n_steps(self) -> int:
         return self.n_epochs * self.epoch_steps
 
     @property
-    def weight_decay(self) -> float:
-        return recipes.WEIGHT_DECAY if self.recipe else 0.0
-
-    @property
     def learns_latent_scale(self) -> bool:
         """Without the topological term, weight decay would drive that scale to zero."""
-        return self.recipe is not None and self.topology_weight > 0
+        return self.recipe.latent_scale and self.topology_weight > 0
 
     def rate_at(self, step: int) -> float:
-        """A linear warm-up and decay, or the paper's constant rate."""
-        if self.recipe:
+        """Adam's rate: a linear rise and then a linear fall to zero, unless the recipe keeps it constant."""
+        warm_up = self.recipe.warm_up
+        if warm_up is None:
             return self.learning_rate
         progress = (step + 0.5) / self.n_steps
-        return self.learning_rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+        return self.learning_rate * min(progress / warm_up, (1 - progress) / (1 - warm_up))
 
-    def layout_weights(self, left_out: Callable[[], float]) -> tuple[float, float]:
-        """The weights of the neighbour term and the density term.
+    def generator(self, stream: Stream, *number: int) -> np.random.Generator:
+        """Random numbers that are independent for each ``stream`` and ``number``."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(int(stream), *number)))
 
-        They trade lengths for neighbours, so they fade with the share of the variance that is ``left_out``
-        of the leading principal components.
+    def with_layout_weights(self, left_out: Callable[[], float]) -> "Settings":
+        """Fill in the weights of the neighbour term and the density term.
+
+        They trade lengths for neighbours, so they fade with the share of the variance that is
+        ``left_out`` of the leading principal components.
         """
-        need = min(1, 2 * left_out()) if None in (self.neighbor_weight, self.density_weight) else 0
+        neighbor_weight = self.neighbor_weight
+        density_weight = self.density_weight
+        if neighbor_weight is not None and density_weight is not None:
+            return self
+        need = min(1, 2 * left_out())
         weight = self.topology_weight * need
-        return (
-            NEIGHBOR_RATIO * weight * need if self.neighbor_weight is None else self.neighbor_weight,
-            DENSITY_RATIO * weight if self.density_weight is None else self.density_weight,
-        )
+        if neighbor_weight is None:
+            neighbor_weight = self.recipe.neighbor_ratio * weight * need
+        if density_weight is None:
+            density_weight = self.recipe.density_ratio * weight
+        return replace(self, neighbor_weight=neighbor_weight, density_weight=density_weight)
 
-    def generator(self, *purpose: int) -> np.random.Generator:
-        """An independent stream of random numbers for each purpose."""
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=purpose))
+    def in_place_of(self, arguments: Arguments) -> dict[str, Any]:
+        """The ``arguments`` that these settings came from, as JSON, with a value for each "auto"."""
+        chosen = {name: getattr(self, name) for name, value in arguments.items() if is_auto(value)}
+        return given_arguments({**arguments, **chosen})
 
 
-def resolve(arguments: dict[str, Any], shape: Sequence[int]) -> Settings:
-    """Turn the estimator's arguments into the settings for data of the given shape."""
-    n_rows, n_features = shape[0], math.prod(shape[1:])
+def resolve_outlier_radius(arguments: Arguments, recipe: Recipe) -> float | None:
+    """This setting comes first, since it decides which rows the others are for."""
+    radius = _or_default(arguments["outlier_radius"], recipe.outlier_radius)
+    if radius is not None and check_number("outlier_radius", radius) < 2:
+        raise ValueError(f"outlier_radius must be at least 2, or None, not {radius!r}.")
+    return radius
+
+
+def resolve(arguments: Arguments, shape: Sequence[int], recipe: Recipe) -> Settings:
+    """The settings for training rows of the given ``shape``. ``random_state`` must be an integer."""
+    n_rows = shape[0]
+    n_features = math.prod(shape[1:])
     if n_rows < 2:
         raise ValueError("Training takes at least 2 rows, and X has 1 sample.")
-    _check_choices(arguments)
-    recipe, architecture = recipes.RECIPES.get(arguments["recipe"]), arguments["architecture"]
-    plain = recipe is not None or arguments["objective"] == "paper"
-
-    def chosen(name: str, default: Any) -> Any:
-        value = arguments[name]
-        return getattr(recipe, name, default) if isinstance(value, str) and value == "auto" else value
-
-    def layout_weight(name: str) -> float | None:
-        value = chosen(name, 0 if plain or arguments["max_dim"] else None)
-        return None if value is None else check_number(name, value)
 
     patience, n_validation = _early_stopping(arguments, n_rows)
     n_training = n_rows - n_validation
-    batch_size = min(check_integer("batch_size", chosen("batch_size", _BATCH_SIZE), 2), n_training)
-    if arguments["max_epochs"] is None:
-        n_epochs, epoch_steps = _EPOCHS, round(min(max(40 * math.sqrt(n_rows), 3000), 9000) / _EPOCHS)
-    else:
-        n_epochs, epoch_steps = (
-            check_integer("max_epochs", arguments["max_epochs"], 1),
-            n_training // batch_size,
-        )
+    batch_size = check_integer("batch_size", _or_default(arguments["batch_size"], recipe.batch_size), 2)
+    batch_size = min(batch_size, n_training)
+    n_epochs, epoch_steps = _budget(arguments["max_epochs"], recipe, n_rows, n_training // batch_size)
 
-    encoder, decoder = (as_layers(name, arguments[name]) for name in ("encoder", "decoder"))
-    needs_columns = encoder or decoder or arguments["extra_loss"] or architecture == "convolutional"
-    subspace = chosen("subspace", None if plain or needs_columns else _SUBSPACE)
-    if subspace is not None and check_integer("subspace", subspace, 1) >= n_features:
-        subspace = None
-    if subspace and (recipe or architecture == "convolutional"):
-        raise ValueError("A subspace goes with neither a recipe nor a convolutional architecture.")
-    row_shape = (
-        shape[1:] if arguments["image_shape"] is None else as_sizes("image_shape", arguments["image_shape"])
-    )
-    if math.prod(row_shape) != n_features:
-        raise ValueError(f"image_shape is {row_shape}, and X has {n_features} columns.")
     n_components = check_integer("n_components", arguments["n_components"], 1)
-    hidden = as_sizes("hidden", chosen("hidden", _HIDDEN))
-    first_width = subspace or max(hidden[:1] or [1])
-    needed = 64 * n_features * first_width + 16 * batch_size * (batch_size + n_features + sum(hidden))
-    needed += 48 * sum(a * b for a, b in itertools.pairwise([*hidden, n_components]))
-    check_memory(
-        needed, f"Training on {n_features:,} columns", "Lower batch_size or hidden, or use fewer columns."
+    hidden = as_sizes("hidden", _or_default(arguments["hidden"], recipe.hidden))
+    subspace = _subspace(arguments, recipe, n_features)
+    _check_size(n_features, subspace, [*hidden, n_components], batch_size)
+    row_shape = _row_shape(arguments["image_shape"], shape)
+    encoder, decoder = standard_layers(
+        arguments["architecture"], hidden, n_components, subspace or n_features, row_shape, recipe
     )
-    standard = standard_layers(architecture, hidden, n_components, subspace or n_features, row_shape, recipe)
+    own_encoder = as_layers("encoder", arguments["encoder"])
+    own_decoder = as_layers("decoder", arguments["decoder"])
+
+    topology_weight = _or_default(arguments["topology_weight"], recipe.topology_weight)
+    learning_rate = _or_default(arguments["learning_rate"], recipe.learning_rate)
     return Settings(
-        n_components=n_components,
-        encoder=encoder or standard[0],
-        decoder=decoder or standard[1],
-        subspace=subspace,
-        topology_weight=check_number("topology_weight", chosen("topology_weight", TOPOLOGY_WEIGHT)),
-        neighbor_weight=layout_weight("neighbor_weight"),
-        density_weight=layout_weight("density_weight"),
         recipe=recipe,
+        seed=arguments["random_state"],
+        metric=arguments["metric"],
+        standardize=arguments["standardize"],
+        outlier_radius=resolve_outlier_radius(arguments, recipe),
+        subspace=subspace,
+        n_components=n_components,
+        hidden=hidden,
+        encoder=own_encoder or encoder,
+        decoder=own_decoder or decoder,
+        n_init=_number_of_starts(arguments, recipe),
+        may_start_from_pca=recipe.pca_start_below > 0 and not own_encoder and not arguments["max_dim"],
+        term=arguments["term"],
+        max_dim=arguments["max_dim"],
+        topology_weight=check_number("topology_weight", topology_weight),
+        neighbor_weight=_layout_weight("neighbor_weight", arguments, recipe.neighbor_ratio),
+        density_weight=_layout_weight("density_weight", arguments, recipe.density_ratio),
+        extra_loss=arguments["extra_loss"],
         batch_size=batch_size,
-        learning_rate=check_number("learning_rate", chosen("learning_rate", _LEARNING_RATE), positive=True),
-        n_init=check_integer(
-            "n_init", chosen("n_init", 6 if arguments["max_dim"] and not arguments["max_epochs"] else 1), 1
-        ),
-        may_start_from_pca=not (plain or encoder or arguments["max_dim"]),
+        learning_rate=check_number("learning_rate", learning_rate, positive=True),
         n_epochs=n_epochs,
         epoch_steps=epoch_steps,
         n_validation=n_validation,
         patience=patience,
-        seed=_seed(arguments["random_state"]),
-        **{name: arguments[name] for name in ("standardize", "metric", "max_dim", "term", "extra_loss")},
     )
 
 
-def _check_choices(arguments: dict[str, Any]) -> None:
-    check_term(arguments["term"], arguments["max_dim"])
-    check_choice("metric", arguments["metric"], POINT_METRICS)
-    check_choice("architecture", arguments["architecture"], ARCHITECTURES)
-    check_choice("objective", arguments["objective"], ("full", "paper"))
-    check_choice("standardize", arguments["standardize"], (False, True))
-    if arguments["recipe"] is not None:
-        check_choice("recipe", arguments["recipe"], recipes.RECIPES)
-    if arguments["standardize"] and arguments["metric"] == "cosine":
-        raise ValueError(
-            "standardize would change the rows' angles, so it does not go with the cosine metric."
-        )
-    if arguments["extra_loss"] is not None and not callable(arguments["extra_loss"]):
-        raise ValueError("extra_loss must be a function of (x, z, reconstruction).")
-    if callable(arguments["callbacks"]) or not all(map(callable, arguments["callbacks"])):
-        raise ValueError("callbacks must be a list of functions.")
+def _or_default(value: Any, default: Any) -> Any:
+    return default if is_auto(value) else value
 
 
-def _early_stopping(arguments: dict[str, Any], n_rows: int) -> tuple[int | None, int]:
+def _early_stopping(arguments: Arguments, n_rows: int) -> tuple[int | None, int]:
     """The patience, and the number of rows that are held out for it."""
     if arguments["patience"] is None:
         return None, 0
@@ -193,7 +191,61 @@ def _early_stopping(arguments: dict[str, Any], n_rows: int) -> tuple[int | None,
     return check_integer("patience", arguments["patience"], 1), n_validation
 
 
-def _seed(random_state: Any) -> int:
-    if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
-        return int.from_bytes((random_state or np.random.default_rng()).bytes(4))
-    return check_integer("random_state", random_state, 0)
+def _budget(max_epochs: Any, recipe: Recipe, n_rows: int, steps_per_pass: int) -> tuple[int, int]:
+    """The number of epochs, and of the steps in each."""
+    if max_epochs is not None:
+        return check_integer("max_epochs", max_epochs, 1), steps_per_pass
+    n_steps = recipe.steps_per_root_row * math.sqrt(n_rows)
+    n_steps = min(max(n_steps, recipe.min_steps), recipe.max_steps)
+    return recipe.n_epochs, round(n_steps / recipe.n_epochs)
+
+
+def _subspace(arguments: Arguments, recipe: Recipe, n_features: int) -> int | None:
+    """The number of principal components to train in, or None for the columns themselves."""
+    is_convolutional = arguments["architecture"] == "convolutional"
+    has_own_code = any(arguments[name] for name in ("encoder", "decoder", "extra_loss"))
+    default = None if has_own_code or is_convolutional else recipe.subspace
+    subspace = _or_default(arguments["subspace"], default)
+    if subspace is None or check_integer("subspace", subspace, 1) >= n_features:
+        return None
+    if is_convolutional or not recipe.keeps_units:
+        raise ValueError("A subspace goes with neither a recipe nor a convolutional architecture.")
+    return subspace
+
+
+def _row_shape(image_shape: Any, shape: Sequence[int]) -> Sequence[int]:
+    if image_shape is None:
+        return shape[1:]
+    row_shape = as_sizes("image_shape", image_shape)
+    n_features = math.prod(shape[1:])
+    if math.prod(row_shape) != n_features:
+        raise ValueError(f"image_shape is {row_shape}, and X has {n_features} columns.")
+    return row_shape
+
+
+def _check_size(n_features: int, subspace: int | None, widths: list[int], batch_size: int) -> None:
+    """Refuse a network that cannot fit. The factors count each array's gradient, moments and mirror image."""
+    first_layer = 64 * n_features * (subspace or widths[0])
+    other_layers = 48 * sum(inputs * outputs for inputs, outputs in itertools.pairwise(widths))
+    batch = 16 * batch_size * (batch_size + n_features + sum(widths))
+    check_memory(
+        first_layer + other_layers + batch,
+        f"Training on {n_features:,} columns",
+        "Lower batch_size or hidden, or use fewer columns.",
+    )
+
+
+def _number_of_starts(arguments: Arguments, recipe: Recipe) -> int:
+    """A loop that starts crossed stays crossed. A user who limits the epochs wants no extra steps."""
+    wants_several = arguments["max_dim"] and arguments["max_epochs"] is None
+    default = recipe.loop_starts if wants_several else 1
+    return check_integer("n_init", _or_default(arguments["n_init"], default), 1)
+
+
+def _layout_weight(name: str, arguments: Arguments, ratio: float) -> float | None:
+    """The weight of the neighbour term or the density term, or None if it depends on the data."""
+    value = arguments[name]
+    if is_auto(value):
+        is_off = ratio == 0 or arguments["max_dim"]  # Both terms tear loops.
+        return 0.0 if is_off else None
+    return check_number(name, value)

@@ -10,17 +10,20 @@ from numtopo.training.autoencoder import Autoencoder, initial_arrays
 from numtopo.training.batches import Batches
 from numtopo.training.loop import Trainer
 from numtopo.training.progress import Progress
-from numtopo.training.settings import NOISE, Settings
+from numtopo.training.settings import Settings, Stream
 
 _TRIAL_EPOCHS, _TRIAL_EPOCH_STEPS = 3, 30
-_FLAT = 0.35  # Where the leading components leave out less of the variance than this, they are a good start.
 _IMITATION_STEPS, _IMITATION_RATE = 60, 3e-3
 
 
 def choose_start(model: Autoencoder, batches: Batches, settings: Settings) -> None:
     if settings.n_init > 1:
         _best_of_several(model, batches, settings)
-    elif settings.may_start_from_pca and batches.given is None and batches.left_out < _FLAT:
+    elif (
+        settings.may_start_from_pca
+        and batches.given is None
+        and batches.left_out < settings.recipe.pca_start_below
+    ):
         _imitate_pca(model, batches, settings)
 
 
@@ -30,7 +33,7 @@ def _imitate_pca(model: Autoencoder, batches: Batches, settings: Settings) -> No
         directions, lengths, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
     target = np.zeros((len(x), count))
     target[:, : len(lengths)] = directions[:, :count] * lengths[:count] / np.sqrt(x.shape[1])
-    optimizer, noise = Adam(model.parameters), settings.generator(NOISE, 1)
+    optimizer, noise = Adam(model.parameters), settings.generator(Stream.NOISE, 1)
     for _ in range(_IMITATION_STEPS):
         model.parameters.differentiate(
             lambda parameters: mean_squared_error(model.encoder(parameters, x, noise), target)

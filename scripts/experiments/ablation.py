@@ -2,7 +2,7 @@
 
 import numtopo as nt
 from experiments.runs import COLUMNS, print_header, print_row
-from numtopo.training.settings import DENSITY_RATIO, NEIGHBOR_RATIO, TOPOLOGY_WEIGHT
+from numtopo.training.recipes import DEFAULTS
 
 VARIANTS = {
     "Defaults": {},
@@ -10,8 +10,8 @@ VARIANTS = {
     "No density term": {"density_weight": 0},
     "No topological loss": {
         "topology_weight": 0,
-        "neighbor_weight": NEIGHBOR_RATIO * TOPOLOGY_WEIGHT,
-        "density_weight": DENSITY_RATIO * TOPOLOGY_WEIGHT,
+        "neighbor_weight": DEFAULTS.neighbor_ratio * DEFAULTS.topology_weight,
+        "density_weight": DEFAULTS.density_ratio * DEFAULTS.topology_weight,
     },
     "No subspace": {"subspace": None},
     "RTD-Lite": {"term": "rtd-lite"},

@@ -34,6 +34,17 @@ def standardize(rows: ndarray, centre: ndarray, factor: ndarray, out: ndarray) -
 
 
 @kernel(fastmath=REORDER_SUMS)
+def squared_norms(rows: ndarray, centre: ndarray, factor: ndarray, out: ndarray) -> None:
+    """Fill ``out`` with the squared length of each of ``(rows - centre) * factor``, in float64."""
+    for i in range(rows.shape[0]):
+        total = 0.0
+        for j in range(rows.shape[1]):
+            offset = (rows[i, j] - centre[j]) * factor[j]
+            total += offset * offset
+        out[i] = total
+
+
+@kernel(fastmath=REORDER_SUMS)
 def squared_error(output: ndarray, target: ndarray, residual: ndarray) -> float:
     """The sum of squares of ``output - target``, which is left in ``residual``."""
     total = 0.0
