@@ -51,6 +51,7 @@ def run(arguments: Namespace) -> None:
 def _gpu() -> str:
     try:
         check_device("cuda")
+        kernels("runtime", gpu=True).check_card()
     except ValueError as error:
         return f"none. {error}"
     return str(getattr(kernels("runtime", gpu=True).cuda.get_current_device(), "name", "simulator"))

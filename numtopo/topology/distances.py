@@ -30,13 +30,19 @@ def pairwise_distances(
     spaces = point_spaces({"X": X} if Y is None else {"X": X, "Y": Y}, metric, gpu)
     x, y = spaces[0], spaces[-1]
     shape = len(x.rows), len(y.rows)
-    check_memory(shape[0] * shape[1] * x.dtype.itemsize, f"A matrix of shape {shape}", "Pass X in parts.")
-    if x.is_extreme:
+    stays_on_gpu = gpu and on_gpu(X)
+    if stays_on_gpu and not x.is_extreme:
+        out = kernels("runtime", gpu).empty(shape, x.dtype, beside=X)
+    else:
+        check_memory(shape[0] * shape[1] * x.dtype.itemsize, f"A matrix of shape {shape}", "Pass X in parts.")
         out = np.empty(shape, x.dtype)
+    if x.is_extreme:
         kernels("distances", gpu=False).distances(x.rows, y.rows, out, x.metric, Y is None, 1.0)
         x.in_true_units(out)
-        return to_gpu(out) if gpu and on_gpu(X) else out
-    out = kernels("runtime", gpu).empty(shape, x.dtype) if gpu and on_gpu(X) else np.empty(shape, x.dtype)
+        if not stays_on_gpu:
+            return out
+        with kernels("runtime", gpu).on_card_of(X):
+            return to_gpu(out)
     kernels("distances", gpu).distances(x.rows, y.rows, out, x.metric, Y is None, x.unit)
     return out
 

@@ -14,7 +14,7 @@ SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
 real_gpu = pytest.mark.skipif(
     SIMULATED, reason="too large for the simulator, which also fuses no multiply-add"
 )
-pytestmark = pytest.mark.filterwarnings("ignore:.*Grid size")
+pytestmark = pytest.mark.filterwarnings("error:(?s).*Grid size")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.cuda.runtime import BLOCKS, THREADS, cuda, empty, free_bytes, resident
+from numtopo.kernels.cuda.runtime import (
+    BLOCKS,
+    THREADS,
+    beside_first_argument,
+    cuda,
+    empty,
+    free_bytes,
+    launch,
+    resident,
+)
 from numtopo.kernels.cuda.tiles import (
     ACROSS,
     COLUMNS,
@@ -77,6 +86,7 @@ def span_batches(
         _prim(matrices[block], sources[block], edges[b], lengths[b])
 
 
+@beside_first_argument
 def batch_trees(
     points: Any, metric: int, batches: np.ndarray, edges: np.ndarray, lengths: np.ndarray
 ) -> None:
@@ -85,6 +95,6 @@ def batch_trees(
     found = empty(edges.shape, edges.dtype), empty(lengths.shape, lengths.dtype)
     n_blocks = int(max(1, min(len(batches), BLOCKS, free_bytes() / 2 / (m * m * lengths.itemsize))))
     scratch = empty((n_blocks, m, m), lengths.dtype), empty((n_blocks, m), np.int64)
-    span_batches[n_blocks, THREADS](*inputs, *scratch, *found)
+    launch(span_batches, n_blocks, *inputs, *scratch, *found)
     found[0].copy_to_host(edges)
     found[1].copy_to_host(lengths)

@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.cuda.runtime import THREADS, blocks_for, cuda, empty, free_bytes, resident
+from numtopo.kernels.cuda.runtime import (
+    blocks_for,
+    cuda,
+    empty,
+    free_bytes,
+    launch,
+    on_card_of,
+    on_current_card,
+)
 from numtopo.kernels.cuda.tiles import ACROSS, COLUMNS, DOWN, ROWS, TILE, tile_distances
 
 _MIRROR_FROM_FEATURES = 64  # The mirrored writes are scattered, which costs more than a few terms.
@@ -34,17 +42,22 @@ def distance_tiles(x: Any, y: Any, out: Any, metric: int, mirror: bool, unit: fl
 
 def distances(x: Any, y: Any, out: Any, metric: int, same: bool, unit: float) -> None:
     """As on the CPU. An ``out`` on the host is filled in as many parts as it takes."""
-    y = resident(y)
-    x = y if same else resident(x)
+    with on_card_of(out, x, y):
+        y = on_current_card(y)
+        x = y if same else on_current_card(x)
+        _fill(x, y, out, metric, same, unit)
+
+
+def _fill(x: Any, y: Any, out: Any, metric: int, same: bool, unit: float) -> None:
     if not isinstance(out, np.ndarray):
         n_blocks = blocks_for(len(x), TILE) * blocks_for(len(y), TILE)
         mirror = same and x.shape[1] >= _MIRROR_FROM_FEATURES
-        distance_tiles[n_blocks, THREADS](x, y, out, metric, mirror, x.dtype.type(unit))
+        launch(distance_tiles, n_blocks, x, y, out, metric, mirror, x.dtype.type(unit))
         cuda.synchronize()
         return
     height = int(max(1, min(len(out), free_bytes() / 2 / out[0].nbytes)))
     buffer = empty((height, len(y)), out.dtype)
     for top in range(0, len(out), height):
         part = buffer[: min(height, len(out) - top)]
-        distances(x[top : top + height], y, part, metric, same and height == len(out), unit)
+        _fill(x[top : top + height], y, part, metric, same and height == len(out), unit)
         part.copy_to_host(out[top : top + height])

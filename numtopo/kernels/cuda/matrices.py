@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from numtopo.kernels.cuda.nearest import first_of_shares
-from numtopo.kernels.cuda.runtime import BLOCKS, THREADS, blocks_for, cuda, empty, resident
+from numtopo.kernels.cuda.runtime import (
+    BLOCKS,
+    THREADS,
+    beside_first_argument,
+    blocks_for,
+    cuda,
+    empty,
+    launch,
+    resident,
+)
 from numtopo.kernels.cuda.tiles import first_in_block
 
 _MAX_SHARES = 32  # Each is a row of results for the host to merge.
@@ -47,7 +56,7 @@ def heaviest_in_columns(matrix: Any, rows: Any, columns: Any, lengths: Any, othe
 
 def _search_rows(matrix: Any, sign: int, rows: Any, columns: Any) -> tuple[np.ndarray, np.ndarray]:
     found = empty((1, len(matrix)), matrix.dtype), empty((1, len(matrix)), np.int32)
-    least_in_rows[min(len(matrix), BLOCKS), THREADS](matrix, matrix.dtype.type(sign), rows, columns, *found)
+    launch(least_in_rows, min(len(matrix), BLOCKS), matrix, matrix.dtype.type(sign), rows, columns, *found)
     return first_of_shares(*found)
 
 
@@ -63,6 +72,7 @@ def _as_edges(
     )
 
 
+@beside_first_argument
 def shortest_edges(matrix: Any, component: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> None:
     """Give each vertex of a distance matrix its first edge to another component."""
     labels = resident(component)
@@ -70,6 +80,7 @@ def shortest_edges(matrix: Any, component: np.ndarray, edges: np.ndarray, length
     _as_edges(slice(0, len(matrix)), others, found, edges, lengths)
 
 
+@beside_first_argument
 def heaviest_edges(
     weights: Any,
     bases: tuple[int, int],
@@ -84,7 +95,7 @@ def heaviest_edges(
     rows, columns = labels[sides[0]], labels[sides[1]]
     n_shares = min(n_rows, _MAX_SHARES, blocks_for(BLOCKS, blocks_for(n_columns)))
     shares = empty((n_shares, n_columns), weights.dtype), empty((n_shares, n_columns), np.int32)
-    heaviest_in_columns[(blocks_for(n_columns), n_shares), THREADS](weights, rows, columns, *shares)
+    launch(heaviest_in_columns, (blocks_for(n_columns), n_shares), weights, rows, columns, *shares)
     results = _search_rows(weights, -1, rows, columns), first_of_shares(*shares)
     for side, (found, others), base in zip(sides, results, bases[::-1], strict=True):
         _as_edges(side, others + base, found, edges, lengths)
@@ -109,6 +120,7 @@ def collect_extremes(weights: Any, low: float, high: float, places: Any, values:
         cuda.atomic.add(counts, 3, at_low)
 
 
+@beside_first_argument
 def extremes(
     weights: Any, low: float, high: float, places: np.ndarray, values: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -118,7 +130,7 @@ def extremes(
         empty(values.shape, values.dtype),
         resident(np.zeros(4, np.int64)),
     )
-    collect_extremes[min(len(weights), BLOCKS), THREADS](weights, low, high, *found)
+    launch(collect_extremes, min(len(weights), BLOCKS), weights, low, high, *found)
     for device_array, host_array in zip(found, (places, values, counts[0]), strict=True):
         device_array.copy_to_host(host_array)
 
@@ -129,10 +141,11 @@ def gather_every(matrix: Any, stride: int, out: Any) -> None:
         out[k] = matrix[k * stride // matrix.shape[1], k * stride % matrix.shape[1]]
 
 
+@beside_first_argument
 def sample(matrix: Any, stride: int) -> np.ndarray:
     """As on the CPU."""
     out = empty((blocks_for(matrix.size, stride),), matrix.dtype)
-    gather_every[min(blocks_for(len(out)), BLOCKS), THREADS](matrix, stride, out)
+    launch(gather_every, min(blocks_for(len(out)), BLOCKS), matrix, stride, out)
     return out.copy_to_host()
 
 
@@ -152,8 +165,9 @@ def block_peaks(matrix: Any, as_distances: bool, out: Any) -> None:
         out[cuda.blockIdx.x] = -best[0]
 
 
+@beside_first_argument
 def largest_magnitude(matrix: Any, as_distances: bool = False) -> float:
     """Infinity stands for any entry that is not finite or, ``as_distances``, that no metric has."""
     out = empty((min(blocks_for(matrix.size), BLOCKS),), np.float64)
-    block_peaks[len(out), THREADS](matrix, as_distances, out)
+    launch(block_peaks, len(out), matrix, as_distances, out)
     return float(out.copy_to_host().max())

@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.cuda.runtime import BLOCKS, THREADS, blocks_for, cuda, empty, resident
+from numtopo.kernels.cuda.runtime import (
+    BLOCKS,
+    beside_first_argument,
+    blocks_for,
+    cuda,
+    empty,
+    launch,
+    resident,
+)
 from numtopo.kernels.cuda.tiles import ACROSS, COLUMNS, DOWN, ROWS, TILE, precedes, tile_distances
 
 _TERMS_PER_LAUNCH = 2e12  # A fraction of a second, after which Ctrl-C is seen.
@@ -59,6 +67,7 @@ def first_of_shares(lengths: Any, others: Any) -> tuple[np.ndarray, np.ndarray]:
     return lengths[first], others[first]
 
 
+@beside_first_argument
 def nearest_outside(
     points: Any,
     metric: int,
@@ -75,5 +84,5 @@ def nearest_outside(
         n_down = blocks_for(len(part), TILE)
         n_shares = min(blocks_for(BLOCKS, n_down), blocks_for(len(points), TILE))
         found = empty((n_shares, len(part)), lengths.dtype), empty((n_shares, len(part)), np.int32)
-        nearest_in_share[(n_down, n_shares), THREADS](points, metric, labels, resident(part), *found)
+        launch(nearest_in_share, (n_down, n_shares), points, metric, labels, resident(part), *found)
         lengths[part], others[part] = first_of_shares(*found)

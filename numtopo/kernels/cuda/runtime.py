@@ -1,7 +1,13 @@
-"""The one place that imports CUDA, and the device's memory."""
+"""The one place that imports CUDA, and the cards' memory and launches."""
 
+import contextlib
+import functools
+import gc
 import importlib.util
 import math
+import threading
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +26,9 @@ except (ImportError, AttributeError, RuntimeError) as error:
 THREADS = 128  # In every block.
 BLOCKS = 2 if config.ENABLE_CUDASIM else 2048  # Enough to fill a card. The simulator runs them in turn.
 
+_DRIVERS_MARGIN = 1 << 28  # Bytes, for the kernels' code and stacks.
+_warnings_lock = threading.Lock()  # Python's filters are the whole process's.
+
 
 def require_gpu() -> None:
     if not cuda.is_available():
@@ -28,33 +37,123 @@ def require_gpu() -> None:
         )
 
 
+def check_card() -> None:
+    """Refuse the current card if the installed CUDA cannot compile for it."""
+    if config.ENABLE_CUDASIM:
+        return
+    from numba.cuda.cudadrv import nvrtc
+
+    major, minor = cuda.current_context().device.compute_capability
+    lowest = nvrtc.get_lowest_supported_cc()
+    if (major, minor) < lowest:
+        raise ValueError(
+            f"This GPU is too old for device='cuda': it has compute capability {major}.{minor}, and the "
+            f"installed CUDA needs at least {lowest[0]}.{lowest[1]}. Use a newer card, or device='cpu'."
+        )
+
+
+def launch(kernel: Any, blocks: int | tuple[int, int], *arguments: Any) -> None:
+    """Start ``kernel`` on the current card. Small input makes a small grid, which is no cause for a warning."""
+    check_card()
+    with _warnings_lock, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Grid size")
+        configured = kernel[blocks, THREADS]
+    configured(*arguments)
+
+
+def card_of(array: Any) -> int | None:
+    """The number of the card that holds ``array``, or None if it is on the host."""
+    if config.ENABLE_CUDASIM or isinstance(array, np.ndarray):
+        return None
+    if hasattr(array, "gpu_data"):  # Numba
+        return int(array.gpu_data.context.device.id)
+    for attribute in ("index", "local_hardware_id", "id"):  # PyTorch, JAX, CuPy
+        number = getattr(getattr(array, "device", None), attribute, None)
+        if isinstance(number, int):
+            return number
+    return _ask_driver_for_card(array) if hasattr(array, "__cuda_array_interface__") else None
+
+
+def _ask_driver_for_card(array: Any) -> int | None:
+    from numba.cuda.cudadrv import driver
+
+    address, _ = array.__cuda_array_interface__["data"]
+    ordinal = driver.binding.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+    try:
+        return int(driver.driver.cuPointerGetAttribute(ordinal, driver.binding.CUdeviceptr(address)))
+    except (driver.CudaAPIError, driver.CudaSupportError):  # Such as the null address of an empty array.
+        return None
+
+
+def on_card_of(*arrays: Any) -> contextlib.AbstractContextManager[Any]:
+    """A context in which the current card is that of the first of ``arrays`` that is on one."""
+    for array in arrays:
+        card = card_of(array)
+        if card is not None:
+            return contextlib.nullcontext() if card == _current_card() else cuda.gpus[card]
+    return contextlib.nullcontext()
+
+
+def beside_first_argument(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make ``function`` allocate and launch on the card that holds its first argument."""
+
+    @functools.wraps(function)
+    def run(array: Any, *arguments: Any) -> Any:
+        with on_card_of(array):
+            return function(array, *arguments)
+
+    return run
+
+
+def _current_card() -> int:
+    return int(cuda.current_context().device.id)
+
+
 def free_bytes() -> float:
-    """What a job may take, with a margin for the driver."""
-    return 0.9 * cuda.current_context().get_memory_info().free
+    """What a job may take of the current card."""
+    context = cuda.current_context()
+    if not config.ENABLE_CUDASIM:
+        context.memory_manager.deallocations.clear()  # Numba frees in batches.
+    free = context.get_memory_info().free
+    return max(0.9 * free, free - _DRIVERS_MARGIN)
 
 
-def empty(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+def empty(shape: tuple[int, ...], dtype: DTypeLike, beside: Any = None) -> Any:
+    """An array on the card that holds ``beside``, or else on the current one."""
     needed = math.prod(shape) * np.dtype(dtype).itemsize
-    if needed > 1 << 20 and needed > free_bytes():
-        if not config.ENABLE_CUDASIM:
-            cuda.current_context().deallocations.clear()  # Numba frees in batches.
-        if needed > free_bytes():
-            raise MemoryError(
-                f"An array of shape {shape} needs {needed / 1e9:.3g} GB on the GPU, which has "
-                f"{free_bytes() / 1e9:.3g} GB free. Pass fewer rows, float32, or device='cpu'."
-            )
-    return cuda.device_array(shape, dtype)
+    with on_card_of(beside):
+        if needed > 1 << 20 and needed > free_bytes():
+            gc.collect()  # Arrays that nobody can reach may still hold memory.
+            if needed > free_bytes():
+                raise MemoryError(
+                    f"An array of shape {shape} needs {needed / 1e9:.3g} GB on the GPU, which has "
+                    f"{free_bytes() / 1e9:.3g} GB free. Pass fewer rows, float32, or device='cpu'."
+                )
+        return cuda.device_array(shape, dtype)
 
 
 def resident(array: Any) -> Any:
-    """``array`` as Numba's kind of device array. One that is on the device already is not copied."""
-    if getattr(array, "__cuda_ndarray__", False):
-        return array
-    if not isinstance(array, np.ndarray):
-        return cuda.as_cuda_array(array)
-    copy = empty(array.shape, array.dtype)
-    copy.copy_to_device(np.ascontiguousarray(array))
-    return copy
+    """``array`` as Numba's kind of device array. One that is on a card stays there, and is not copied."""
+    if isinstance(array, np.ndarray):
+        copy = empty(array.shape, array.dtype)
+        copy.copy_to_device(np.ascontiguousarray(array))
+        return copy
+    with on_card_of(array):
+        view = array if getattr(array, "__cuda_ndarray__", False) else cuda.as_cuda_array(array)
+        cuda.synchronize()  # All streams, because PyTorch does not tell which one is writing the array.
+    return view
+
+
+def on_current_card(array: Any) -> Any:
+    """As ``resident``, but an array on another card is copied to this one."""
+    card = card_of(array)
+    return resident(array if card is None or card == _current_card() else copy_to_host(array))
+
+
+def copy_to_host(array: Any) -> np.ndarray:
+    """Any library's array on any card, once it is written."""
+    with on_card_of(array):
+        return resident(array).copy_to_host()
 
 
 def blocks_for(size: int, per_block: int = THREADS) -> int:
