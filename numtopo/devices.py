@@ -5,7 +5,7 @@ import math
 from types import ModuleType
 from typing import Any
 
-from numtopo.validation import check_choice, on_gpu
+from numtopo.validation import check_choice, is_sparse, on_gpu
 
 
 def check_device(device: str) -> bool:
@@ -30,7 +30,7 @@ def in_place(data: Any, as_distances: bool = False) -> tuple[Any, float] | None:
 
     Whatever is odd goes to the host, so that one set of checks converts it or names its fault.
     """
-    if not on_gpu(data) or not str(data.dtype).endswith(("float32", "float64")):
+    if not on_gpu(data) or is_sparse(data) or not str(data.dtype).endswith(("float32", "float64")):
         return None
     array = to_gpu(data.detach() if hasattr(data, "detach") else data)
     if array.ndim > 2 and array.is_c_contiguous():

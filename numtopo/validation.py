@@ -2,15 +2,18 @@
 
 import math
 import numbers
+import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from numtopo.kernels.cpu.elementwise import largest_pattern
+from numtopo.limits import check_memory
 
 _INTEGER_TWINS: dict[int, Any] = {4: (np.int32, np.int32(2**31 - 1)), 8: (np.int64, np.int64(2**63 - 1))}
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
 
 class Rows:
@@ -29,29 +32,115 @@ class Rows:
 
 
 def is_sparse(data: object) -> bool:
-    """Whoever has a sparse matrix has imported its module, which is slow to import."""
-    module = sys.modules.get("scipy.sparse")
-    return module is not None and module.issparse(data)
+    """Whether ``data`` is one of SciPy's sparse matrices, or one that ``to_host`` turns into such."""
+    module = sys.modules.get("scipy.sparse")  # Whoever has one has imported it, which is slow.
+    if module is not None and module.issparse(data):
+        return True
+    return _is_sparse_tensor(data) or _is_sparse_on_disk(data)
+
+
+def _is_sparse_tensor(data: object) -> bool:
+    return _is_tensor(data) and str(getattr(data, "layout", "")).startswith("torch.sparse")
+
+
+def _is_sparse_on_disk(data: object) -> bool:
+    """As ``adata.X`` may be, when AnnData has opened a file without reading it."""
+    return hasattr(type(data), "to_memory") and hasattr(data, "format")
+
+
+def _is_tensor(data: object) -> bool:
+    return callable(getattr(data, "detach", None))
 
 
 def on_gpu(data: Any) -> bool:
+    """Whether ``data`` is an array of any library in a GPU's memory."""
     if hasattr(data, "is_cuda"):  # PyTorch raises if asked for the interface of a parameter.
-        return bool(data.is_cuda)
+        return data.is_cuda is True
     return hasattr(data, "__cuda_array_interface__") or hasattr(data, "__cuda_ndarray__")
 
 
-def to_host(data: Any) -> Any:
-    """A PyTorch tensor or an array on a GPU as something that NumPy reads. Anything else as it is."""
+def to_host(data: Any, name: str = "X") -> Any:
+    """Any library's array as NumPy's, or as SciPy's if it is sparse. What holds no one array is refused."""
     if isinstance(data, np.ndarray):
+        return _widened(data)
+    if _is_tensor(data):
+        return _from_pytorch(data)
+    if _is_sparse_on_disk(data):
+        return data.to_memory()
+    if is_sparse(data) or isinstance(data, Rows):
         return data
-    if hasattr(data, "detach"):
-        data = data.detach().cpu()
-        return data.float() if data.is_floating_point() and data.element_size() < 4 else data
-    if not on_gpu(data):
-        return data
-    from numtopo.kernels.cuda.runtime import resident
+    if on_gpu(data):
+        return to_host(_from_gpu(data), name)
+    if isinstance(data, list | tuple) and data and _is_foreign(data[0]):
+        data = [to_host(row, f"An item of {name}") for row in data]
+    _refuse_containers(data, name)
+    if isinstance(getattr(data, "dtype", None), np.dtype) and hasattr(data, "chunks"):  # HDF5, Zarr, Dask.
+        remedy = "Pass fewer rows, or a memory-mapped .npy file: np.load(path, mmap_mode='r')."
+        check_memory(math.prod(data.shape) * data.dtype.itemsize, f"Loading {name}", remedy)
+    array = np.asarray(data)
+    if array.dtype.kind == "O" and hasattr(data, "isna"):  # pandas.NA has no float value.
+        array = np.where(data.isna(), np.nan, array)
+    return _widened(array)
 
-    return resident(data).copy_to_host()
+
+def _is_foreign(item: object) -> bool:
+    return hasattr(item, "shape") and not isinstance(item, np.ndarray | np.generic)
+
+
+def _refuse_containers(data: Any, name: str) -> None:
+    """NumPy would take these for one value, or search them for numbers without end."""
+    kind = type(data).__name__
+    if hasattr(type(data), "var_names"):
+        remedy = "Pass one of its matrices, such as adata.X or adata.obsm['X_pca']."
+    elif any(hasattr(data, protocol) for protocol in _ARRAY_PROTOCOLS) or isinstance(data, memoryview):
+        return
+    elif isinstance(data, str | bytes | os.PathLike):
+        remedy = "If it names a file, read that first, as with np.load or pandas.read_csv."
+    elif hasattr(data, "keys"):
+        remedy = "Pass one of its entries, or pandas.DataFrame(...) of it if they are columns."
+    elif isinstance(data, Iterator):
+        remedy = "Collect its rows first, with np.array(list(...)), or np.concatenate(list(...)) for batches."
+    elif hasattr(data, "collect"):
+        remedy = "Pass the result of its collect()."
+    elif hasattr(data, "shape"):
+        remedy = "Convert it to a NumPy array or a SciPy sparse matrix."
+    else:
+        return
+    raise ValueError(f"{name} must be an array of numbers, not of type {kind}. {remedy}")
+
+
+def _widened(array: np.ndarray) -> np.ndarray:
+    """bfloat16 and its smaller relatives as float32, which holds them exactly."""
+    return array.astype(np.float32) if array.dtype.type.__module__ == "ml_dtypes" else array
+
+
+def _from_pytorch(tensor: Any) -> Any:
+    if on_gpu(tensor) and (torch := sys.modules.get("torch")):
+        torch.cuda.synchronize(tensor.device)  # A copy waits for the current stream only.
+    tensor = tensor.detach().cpu()
+    if tensor.is_floating_point() and tensor.element_size() < 4:
+        tensor = tensor.float()
+    if not _is_sparse_tensor(tensor):
+        return np.asarray(tensor)
+    entries = tensor.to_sparse_coo().coalesce()
+    if not entries.ndim == entries.sparse_dim() == 2:
+        return np.asarray(entries.to_dense())
+    from scipy.sparse import csr_array
+
+    return csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), tuple(entries.shape))
+
+
+def _from_gpu(data: Any) -> Any:
+    """Copy with the array's own library where it has a way, because numba-cuda may not be installed."""
+    if hasattr(data, "block_until_ready"):  # JAX
+        return np.asarray(data)
+    if hasattr(data, "get") and not hasattr(data, "index"):  # CuPy. A series has both.
+        if hasattr(getattr(data, "device", None), "synchronize"):
+            data.device.synchronize()  # A copy waits for the current stream only.
+        return data.get()
+    from numtopo.kernels.cuda.runtime import copy_to_host
+
+    return copy_to_host(data)
 
 
 def float_type(dtype: np.dtype) -> type:
@@ -65,7 +154,7 @@ def as_table(data: Any, name: str = "X") -> Any:
         return data.table if data.chosen is None else data
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(float), np.nan)
-    table: Any = data if is_sparse(data) else _as_numbers(data, name)
+    table = _as_numbers(data, name)
     if table.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if table.ndim == 0 or table.shape[0] == 0:
@@ -80,15 +169,20 @@ def as_table(data: Any, name: str = "X") -> Any:
     return table.tocsr() if is_sparse(table) else table.reshape(len(table), -1)
 
 
-def _as_numbers(data: Any, name: str) -> np.ndarray:
-    array = np.asarray(to_host(data))
+def _as_numbers(data: Any, name: str) -> Any:
+    array = to_host(data, name)
+    if is_sparse(array):
+        return array
+    array = np.asarray(array)  # Without a subclass, such as np.matrix.
     if array.dtype.kind in "biufc":
         return array
     if array.dtype.kind != "O":
         raise ValueError(f"{name} must hold numbers, not values of type {array.dtype}.")
+    if array.ndim == 0:
+        raise ValueError(
+            f"{name} must be an array with a row for each point, not of type {type(data).__name__}."
+        )
     try:
-        if hasattr(data, "columns") and hasattr(data, "isna"):  # pandas.NA has no float value.
-            array = np.where(data.isna(), np.nan, array)
         return array.astype(np.float64)
     except ValueError as error:
         raise ValueError(f"{name} must hold numbers only: {error}.") from None
@@ -129,9 +223,10 @@ def check_finite(
     return peak
 
 
-def column_names(data: object) -> list[str] | None:
+def column_names(data: Any) -> list[str] | None:
     """A data frame's column names as text, unless they only number the columns in order."""
-    columns = list(getattr(data, "columns", ()))
+    is_arrow = hasattr(type(data), "column_names")  # Its ``columns`` are the values.
+    columns = list(data.column_names if is_arrow else getattr(data, "columns", ()))
     return None if columns == list(range(len(columns))) else list(map(str, columns))
 
 
