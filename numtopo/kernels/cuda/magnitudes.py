@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.cuda.runtime import BLOCKS, THREADS, blocks_for, cuda, empty
+from numtopo.kernels.cuda.runtime import (
+    BLOCKS,
+    THREADS,
+    beside_first_argument,
+    blocks_for,
+    cuda,
+    empty,
+    launch,
+)
 from numtopo.kernels.cuda.tiles import first_in_block
 
 
@@ -26,8 +34,9 @@ def block_floors(matrix: Any, out: Any) -> None:
         out[cuda.blockIdx.x] = best[0]
 
 
+@beside_first_argument
 def smallest_magnitude(matrix: Any) -> float:
     """The least magnitude above zero in a finite matrix, or infinity if it has none."""
     out = empty((min(blocks_for(matrix.size), BLOCKS),), np.float64)
-    block_floors[len(out), THREADS](matrix, out)
+    launch(block_floors, len(out), matrix, out)
     return float(out.copy_to_host().min())
