@@ -40,6 +40,11 @@ def read_data(arguments: Namespace, model_columns: Sequence[str] | None = None) 
     return {arguments.split: splits[arguments.split]} if arguments.split else splits
 
 
+def read_distances_of(table: Table, path: Path) -> Any:
+    """The checked matrix of the distances between the table's rows."""
+    return as_matrix(read_table(path, Roles(is_matrix=True)).features)
+
+
 def as_matrix(distances: Any) -> Any:
     """A single column of distances is a condensed matrix."""
     return as_space(

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.cli.data import as_matrix, read_data
+from numtopo.cli.data import read_data, read_distances_of
 from numtopo.cli.fitting import estimator_for, mention_far_rows
 from numtopo.cli.output import print_scores, save_picture, say, versions, write_embedding
 from numtopo.io.archive import to_json, write_json
 from numtopo.io.atomic import output_folder, publishing, remove_partial_entries, shelve
-from numtopo.io.columns import Roles, Table
-from numtopo.io.tables import read_table
+from numtopo.io.columns import Table
 from numtopo.training.estimator import TopologicalAutoencoder
 from numtopo.training.loop import DivergenceError
 from numtopo.training.rows import draw_rows
@@ -27,7 +26,7 @@ def run(arguments: Namespace) -> None:
     tables = list(read_data(arguments).values())
     fitted, distances = tables[0], None
     if arguments.distances:
-        distances = as_matrix(read_table(Path(arguments.distances), Roles(is_matrix=True)).features)
+        distances = read_distances_of(fitted, Path(arguments.distances))
     model = estimator_for(arguments, fitted)
     with output_folder(Path(arguments.out)) as folder:
         start = time.perf_counter()
