@@ -36,15 +36,15 @@ def code_digest(module: str) -> str | None:
             continue
         if len(imports.versions.get(name, ())) != 1:
             return None
-        (code,) = imports.versions[name]
-        digests[name], imported = _study(name, code)
+        digests[name], imported = _study(name)
         waiting += imported
     return _digest(sorted(digests.items()))
 
 
 @functools.cache
-def _study(name: str, code: CodeType) -> tuple[str, list[str]]:
+def _study(name: str) -> tuple[str, list[str]]:
     """The digest of one module's code, and the modules of numtopo that it imports at its top level."""
+    (code,) = imports.versions[name]
     # ``from a.b import c`` puts "a.b" and "c" among the code's names, and either may be a module.
     sources = [word for word in code.co_names if word.partition(".")[0] == imports.PACKAGE]
     members = [f"{source}.{word}" for source in sources for word in code.co_names]
