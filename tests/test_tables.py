@@ -1,5 +1,3 @@
-import gzip
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,9 +44,9 @@ SAME_TABLE = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, header=None, **roles):
+    def read(text, header=None, decimal=None, **roles):
         (tmp_path / "data.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_table(tmp_path / "data.csv", Roles(**roles), header)
+        return read_table(tmp_path / "data.csv", Roles(**roles), header, decimal)
 
     return read
 
@@ -74,9 +72,15 @@ def test_without_names(read, text):
     np.testing.assert_allclose(read(text).features, VALUES)
 
 
-def test_gzip(tmp_path):
-    (tmp_path / "data.tsv.gz").write_bytes(gzip.compress(CLEAN.replace(",", "\t").encode()))
-    np.testing.assert_allclose(read_table(tmp_path / "data.tsv.gz", Roles()).features, VALUES)
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zip", ".tar", ".tar.gz", ".GZ"])
+def test_compressed(tmp_path, suffix):
+    path = tmp_path / f"data.csv{suffix}"
+    FRAME.to_csv(path, sep=";", decimal=",")
+    np.testing.assert_allclose(read_table(path, Roles()).features, VALUES)
+    for damaged in (path.read_bytes()[:60], CLEAN.encode()):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match=r"Cannot use .*(damaged|Invalid data)"):
+            read_table(path, Roles())
 
 
 @pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "", "inf", "1.2.3", "12%", "True?"])
@@ -134,3 +138,89 @@ def test_roles(read):
     assert read(text, features=["b", "a"]).features.tolist() == [[2, 1.5], [3, 2.5]]
     with pytest.raises(ValueError, match="no column 'Kind'"):
         read(text, labels="Kind")
+
+
+def with_words(words, delimiter=" "):
+    rows = BODY.replace(",", delimiter).splitlines()
+    return "".join(f"{word}{delimiter}{row}\n" for word, row in zip(words, rows, strict=True))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["a", "b", '"Owl', "d", "e", "f"],
+        ['"', "b", "c", 'd"', '"', "f"],
+        ["#tag", ",", "NA", "1990", "e", "#"],
+        ["the", "new\xa0york", ";", "|", "e", "f"],
+    ],
+)
+@pytest.mark.parametrize(("top", "delimiter"), [("", " "), ("", "\t"), ("6 3\n", " ")])
+def test_words_may_spell_anything(read, words, top, delimiter):
+    table = read(top + with_words(words, delimiter))
+    np.testing.assert_allclose(table.features, VALUES)
+    assert list(table.carried["1"]) == words
+
+
+def test_a_stray_quotation_mark_far_down_a_list_of_words(read):
+    assert len(read(with_words("abcdef") * 100 + with_words('ab"de"')).features) == 606
+
+
+@pytest.mark.parametrize("header", [None, True, False])
+def test_word2vecs_words_may_be_digits(read, header):
+    table = read("6 3\n" + with_words(["7", "03", "1", "9", "2", "4"]).replace("\n", " \n"), header)
+    np.testing.assert_allclose(table.features, VALUES)
+    assert table.carried["1"][1] == "03"
+
+
+def test_word2vec_that_is_shorter_than_it_says(read):
+    with pytest.raises(ValueError, match=r"announces 900 words.*--header"):
+        read("900 3\n" + with_words("abcdef"))
+    assert len(read("900 3\n" + with_words("abcdef"), header=True).features) == 6
+
+
+@pytest.mark.parametrize("top", ["6\n", "6,3\n", "3,6\n", "6,3,\n", "Points\n6\n"])
+def test_a_short_line_of_counts_is_no_point(read, top):
+    np.testing.assert_allclose(read(top + BODY).features, VALUES)
+
+
+@pytest.mark.parametrize(
+    "text", ["3 2\n0.5 1\n2 3\n4 1.5\n", "3\n0.5\n7\n2\n", "4 4 3\n1 1 3\n4 1 1\n2 2 5\n"]
+)
+def test_a_line_that_could_be_counts_or_a_point(read, text):
+    with pytest.raises(ValueError, match="count the rows"):
+        read(text)
+    assert len(read(text, header=True).features) == 3
+    assert len(read(text, header=False).features) == 4
+
+
+def test_rs_header_of_numbers(read):
+    text = '"400" "410" "420"\n' + with_words([f'"{name}"' for name in "abcdef"])
+    with pytest.raises(ValueError, match="--header"):
+        read(text)
+    table = read(text, header=True)
+    np.testing.assert_allclose(table.features, VALUES)
+    assert table.feature_names == ["400", "410", "420"]
+
+
+@pytest.mark.parametrize("top", ["threshold,0.5\n", "Run 7, lab 3\n", "\n# note\n"])
+def test_the_header_option_below_a_title(read, top):
+    np.testing.assert_allclose(read(top + "400,410,420\n" + BODY, header=True).features, VALUES)
+
+
+def test_no_header_drops_no_row(read):
+    with pytest.raises(ValueError, match=r"line 1\), column '1' holds 'a'"):
+        read(CLEAN, header=False)
+    assert read("0,1,2\n" + BODY, header=False).features[0].tolist() == [0, 1, 2]
+
+
+def test_the_decimal_option_overrules_the_delimiter(read):
+    assert read("1,5\n2,25\n7,5\n", decimal=",").features.tolist() == [[1.5], [2.25], [7.5]]
+    assert read("1,5\n2,25\n7,5\n", decimal=".").features.tolist() == [[1, 5], [2, 25], [7, 5]]
+    assert read('a,b\n"1,5",2\n"2,5",3\n', decimal=",").features.tolist() == [[1.5, 2], [2.5, 3]]
+
+
+def test_options_that_name_the_same_column(read):
+    table = read(CLEAN, features=["a", "c"], labels="c")
+    assert (table.feature_names, table.labels[0]) == (["a", "c"], "30")
+    with pytest.raises(ValueError, match="--ids leaves out 'c'"):
+        read(CLEAN, features=["a", "c"], ids=["c"])

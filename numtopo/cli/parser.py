@@ -52,7 +52,11 @@ def _embed(parser: Parser) -> None:
         metavar="S",
         help="the time between checkpoints (default: 30)",
     )
-    add("--distances", metavar="FILE", help="a square matrix of the rows' distances, in place of --metric")
+    add(
+        "--distances",
+        metavar="FILE",
+        help="the rows' distances, as a square or a triangle, in place of --metric",
+    )
     add = _add_training(parser)
     for flag, name, kind, text in _SWEPT:
         add(flag, dest=name, type=kind, metavar="N" if kind is int else "X", help=text)
@@ -84,7 +88,11 @@ def _persistence(parser: Parser) -> None:
     add("--max-dim", type=int, choices=(0, 1, 2), default=1, help="default: 1")
     add("--threshold", type=float, default=float("inf"), metavar="T", help="leave out longer edges")
     add("--metric", choices=(*_POINT_METRICS, "precomputed"), default="euclidean")
-    add("--lower-distance", action="store_true", help="DATA is a lower triangle in Ripser's format")
+    add(
+        "--lower-distance",
+        action="store_true",
+        help="DATA holds distances, and one run of them is in Ripser's order",
+    )
     add("--scale", type=float, metavar="S", help="also give the Betti numbers at this scale")
     add("--plot", metavar="FILE", help="draw the diagram, the barcode and the Betti curves")
 
@@ -138,7 +146,9 @@ def _add_workers(parser: Parser) -> None:
 
 def _add_data(parser: Parser) -> None:
     parser.add_argument(
-        "data", metavar="DATA", help=f"a text table, .npy, .npz, .parquet or .h5ad; or {_DATA_SETS}"
+        "data",
+        metavar="DATA",
+        help=f"a text table, .npy, .npz, .parquet, .h5ad, .mtx and others; or {_DATA_SETS}",
     )
     add = parser.add_argument_group(
         "reading a file (without a header, columns are 1, 2, 3, ...)"

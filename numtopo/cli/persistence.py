@@ -10,7 +10,8 @@ import numpy as np
 from numtopo.cli.data import read_data
 from numtopo.cli.output import print_table, save_picture, say
 from numtopo.io.archive import to_json
-from numtopo.io.ripser_formats import read_lower_distances
+from numtopo.io.formats import LOWER_TRIANGLE
+from numtopo.io.source import inner_suffix
 from numtopo.topology.rips import RipsPersistence, rips_persistence
 
 _LISTED_BARS = 5
@@ -19,13 +20,10 @@ _LISTED_BARS = 5
 def run(arguments: Namespace) -> None:
     if arguments.scale is not None and not arguments.scale <= arguments.threshold:
         raise ValueError("--scale must be a number no greater than --threshold.")
-    path, metric = Path(arguments.data), arguments.metric
-    if arguments.lower_distance or path.suffix == ".lower_distance_matrix":
-        X, metric = read_lower_distances(path), "precomputed"
-    else:
-        *_, table = read_data(arguments).values()
-        X = table.features
-    result = rips_persistence(X, arguments.max_dim, metric, arguments.threshold)
+    if arguments.lower_distance or inner_suffix(Path(arguments.data)) in LOWER_TRIANGLE.suffixes:
+        arguments.metric = "precomputed"
+    *_, table = read_data(arguments).values()
+    result = rips_persistence(table.features, arguments.max_dim, arguments.metric, arguments.threshold)
     betti = None if arguments.scale is None else result.betti(arguments.scale)
     if arguments.json:
         diagrams = [np.where(np.isinf(bars), None, bars) for bars in result.diagrams]  # type: ignore[call-overload]

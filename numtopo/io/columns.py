@@ -1,9 +1,10 @@
 """Which columns of a data frame are features, and which are carried through to the output."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,9 +31,8 @@ class Roles:
     features: Sequence[str] | None = None
     # Picks the features from a file's header, if it has one and `features` is not given.
     pick: Callable[[list[str]], Sequence[str] | None] | None = field(default=None, compare=False)
-    is_matrix: bool = field(
-        default=False, compare=False
-    )  # Of distances, whose first row and column may count.
+    # In a matrix of distances the columns are named after the points, whatever those names spell.
+    is_matrix: bool = field(default=False, compare=False)
 
     def given(self, header: list[str] | None) -> "Roles":
         if header is None or self.pick is None or self.features is not None:
@@ -45,8 +45,15 @@ class Roles:
     def is_carried(self, name: str) -> bool:
         if self.features is not None:
             return name not in self.features
-        by_name = _LABEL_NAME.fullmatch(name) or _ID_NAME.fullmatch(name)
-        return bool(by_name) or name == self.labels or name in self.ids
+        return name == self.labels or name in self.ids or (_names_no_feature(name) and not self.is_matrix)
+
+
+class Options(NamedTuple):
+    """All that the user said about a file. Each overrules a guess, and None leaves the guess to the reader."""
+
+    roles: Roles
+    header: bool | None = None
+    decimal: str | None = None
 
 
 @dataclass
@@ -66,39 +73,76 @@ class Table:
 
 
 def split_frame(
-    frame: Any, header: list[str] | None, roles: Roles, decimal: str = ".", unit: str = "row"
+    frame: Any,
+    header: list[str] | None,
+    roles: Roles,
+    decimal: str = ".",
+    unit: str = "row",
+    declared_text: Collection[str] = (),
 ) -> Table:
-    """Sort a frame's columns by role. Errors name a row as ``unit`` and the frame's index."""
+    """Sort a frame's columns by role. Errors name a row as ``unit`` and the frame's index.
+
+    The columns in ``declared_text`` are features only if the user names them, even if they hold digits.
+    """
     roles = roles.given(header)
     names = header or [str(j + 1) for j in range(frame.shape[1])]
     wanted = [*roles.ids, *(roles.features or ()), *filter(None, [roles.labels])]
     if absent := sorted(set(wanted) - set(names)):
         raise ValueError(f"it has no column {some(absent)}. Its columns are {some(names)}.")
+    if both := sorted(set(roles.ids) & set(roles.features or ())):
+        raise ValueError(f"--ids leaves out {some(both)}, which must be among the features.")
     columns = _without_blanks(frame, names)
-    features, carried = {}, {}
+    guessing = roles.features is None
+    features = {}
     for position, (name, column) in enumerate(columns.items()):
-        numbers = None
-        no_data = roles.features is None and column.isna().all()
-        if position == 0 and not roles.is_carried(name) and _counts_rows(column, roles, len(columns)):
+        if roles.is_carried(name) or (guessing and (name in declared_text or column.isna().all())):
+            continue
+        if position == 0 and _counts_rows(column, roles, len(columns)):
             if header is None:
                 raise ValueError(
                     "its first column counts the rows. Pass --ids 1 if that is an index, or else --features."
                 )
-            no_data = True
-        if not no_data and not roles.is_carried(name):
-            numbers = _as_numbers(column, name, decimal, unit, required=roles.features is not None)
+            continue
+        numbers = _as_numbers(column, name, decimal, unit, required=not guessing)
         if numbers is not None:
             features[name] = numbers
-        elif column.notna().any() or name in wanted:
-            carried[name] = as_text(column)
     if not features:
         raise ValueError(f"it has no column of numbers to use. Its columns are {some(names)}.")
+    if roles.is_matrix and guessing:
+        _drop_surplus(features)
+    carried = {
+        name: as_text(column)
+        for name, column in columns.items()
+        if name == roles.labels or (name not in features and (name in wanted or column.notna().any()))
+    }
     _refuse_totals(features, carried)
     order = list(roles.features or features)
-    label_name = roles.label_among(carried)
-    return Table(
-        _side_by_side([features[name] for name in order]), order if header else None, carried, label_name
-    )
+    matrix = _side_by_side([features[name] for name in order])
+    return Table(matrix, order if header else None, carried, roles.label_among(carried))
+
+
+def distinct(header: list[str]) -> list[str]:
+    """Names for the unnamed columns, of which the first is an index, and for the repeated ones."""
+    index = "index" if "index" not in header else "Unnamed: 0"
+    names = [name or (f"column {j + 1}" if j else index) for j, name in enumerate(header)]
+    seen: Counter[str] = Counter()
+    for j, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            names[j] = f"{name} ({seen[name]})"
+    return names
+
+
+def _names_no_feature(name: str) -> bool:
+    return bool(_LABEL_NAME.fullmatch(name) or _ID_NAME.fullmatch(name))
+
+
+def _drop_surplus(matrix: dict[str, np.ndarray]) -> None:
+    """A matrix's columns are ids or labels by their names only where it is too wide for a square or one run."""
+    n_rows = len(next(iter(matrix.values())))
+    width = n_rows if len(matrix) >= n_rows else 1
+    for name in list(filter(_names_no_feature, matrix))[: len(matrix) - width]:
+        del matrix[name]
 
 
 def _without_blanks(frame: Any, names: list[str]) -> dict[str, Any]:

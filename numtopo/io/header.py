@@ -1,45 +1,45 @@
 """Which of a text table's first rows are titles, which is the header, and where the data starts."""
 
-from collections import Counter
-
 import numpy as np
 
 from numtopo.io.cells import Row, is_integer, is_number, is_word
 
-_ASK = "Pass --header or --no-header."
-
 
 def find_header(
-    rows: list[Row], width: int, numeric: list[int], header: bool | None, is_matrix: bool, spaced: bool
+    rows: list[Row], width: int, numeric: list[int], header: bool | None, spaced: bool
 ) -> tuple[int, list[str] | None]:
     """The number of the first row of data, and the columns' names. ``numeric`` lists the columns of numbers."""
 
     def is_data(row: Row) -> bool:
-        cells = [row[j] for j in numeric if row[j]] if len(row) == width and not _is_comment(row) else []
-        return any(map(is_number, cells)) or (bool(cells) and not any(map(is_word, cells)))
+        cells = [row[j] for j in numeric if row[j]] if len(row) == width else []
+        if not cells or _is_comment(row):  # Unless it is a row with a name such as "#1".
+            return len(cells) == width - 1 > 0 and 0 not in numeric and all(map(is_number, cells))
+        is_forced = header is False and len(cells) == len(numeric) and " " not in "".join(row)
+        return is_forced or any(map(is_number, cells)) or not any(map(is_word, cells))
 
     first = next((i for i, row in enumerate(rows) if is_data(row)), len(rows))
     body = [row for row in rows[first:] if len(row) == width and any(row)]
     damaged = [i for i in range(first) if _is_damaged_data(rows[i])]
-    titles = {
-        i: names for i in range(first) if i not in damaged and (names := _as_names(rows[i], body, width))
-    }
+    candidates = [i for i in range(first) if i not in damaged or (header and i == damaged[-1])]
+    titles = {i: names for i in candidates if (names := _as_names(rows[i], body, width))}
     if titles and header is not False:
         # What follows a full header is data, even a row of units. With spaces, any title may look full.
-        full = [
-            i
-            for i in titles
-            if all(titles[i]) and not _is_comment(rows[i]) and any(map(any, rows[i + 1 : i + 2]))
-        ]
-        line = min(full) if full and not spaced else max(titles)
+        closed = [i for i in titles if any(map(any, rows[i + 1 : i + 2])) and not _is_comment(rows[i])]
+        full = [i for i in closed if all(titles[i]) and not spaced]
+        line = min(full, default=max(titles))
         return line + 1, titles[line]
-    if damaged or not body:
-        return min(damaged, default=0), None
-    if header and not any(map(is_word, body[0])) and first and sum(map(bool, rows[first - 1])) > 1:
+    if not body or header is False or (damaged and not header):
+        return min(damaged, default=first), None
+    is_header = _is_numbered_header(body, numeric)
+    has_misfit_above = first - 1 in damaged or (first and sum(map(bool, rows[first - 1])) > 1)
+    if header and has_misfit_above and is_header is False and not any(map(is_word, body[0])):
         raise ValueError(f"line {first} is no header for the {width} columns below it.")
-    if header or (header is None and _is_numbered_header(body, numeric, first, is_matrix)):
-        return first + 1, body[0]
-    return first, None
+    if is_header is None and not header:
+        shown = ", ".join(map(repr, body[0][:4]))
+        raise ValueError(
+            f"line {first + 1} ({shown}) could be a header or data. Pass --header or --no-header."
+        )
+    return (first + 1, body[0]) if header or is_header else (first, None)
 
 
 def _is_comment(row: Row) -> bool:
@@ -76,22 +76,18 @@ def _as_names(row: Row, body: list[Row], width: int) -> Row | None:
     return None
 
 
-def _is_numbered_header(body: list[Row], numeric: list[int], line: int, is_matrix: bool) -> bool:
-    """Whether a first row that holds numbers is a header. In doubt this raises."""
+def _is_numbered_header(body: list[Row], numeric: list[int]) -> bool | None:
+    """Whether a first row that holds numbers is a header, or None in doubt."""
     row, *below = body
     if not row[0] and below and all(other[0] for other in below) and _holds_row_names(below):
         return True  # The empty corner above an index.
     places = [j for j, cell in enumerate(row) if is_number(cell)]
-    words = [row[j] for j in numeric if is_word(row[j])]
+    has_words = any(is_word(row[j]) for j in numeric)
     cells = [other[j] for other in below for j in places]
     unlike = all(is_integer(row[j]) for j in places) and 2 * sum(map(is_integer, cells)) < len(cells)
-    counts_columns = bool(places) and [row[j] for j in places] == [str(j) for j in range(len(places))]
-    if counts_columns and (words or unlike):
+    if places and [row[j] for j in places] == [str(j) for j in range(len(places))] and (has_words or unlike):
         return True  # As pandas names the columns of an array.
-    if words or (not is_matrix and len(places) > 2 and _is_a_scale(body, places, unlike)):
-        shown = ", ".join(map(repr, (words or [row[j] for j in places])[:3]))
-        raise ValueError(f"line {line + 1} could be a header or data ({shown} stands above numbers). {_ASK}")
-    return False
+    return None if has_words or (len(places) > 2 and _is_a_scale(body, places, unlike)) else False
 
 
 def _is_a_scale(body: list[Row], places: list[int], unlike: bool) -> bool:
@@ -106,15 +102,3 @@ def _is_a_scale(body: list[Row], places: list[int], unlike: bool) -> bool:
             return False
         far = (abs(values[0] - values[1:].mean(axis=0)) > 3 * np.ptp(values[1:], axis=0)).all()
     return bool(unlike or far or (even[0] and not even[1:].any()))
-
-
-def distinct(header: Row) -> Row:
-    """Names for the unnamed columns, of which the first is an index, and for the repeated ones."""
-    index = "index" if "index" not in header else "Unnamed: 0"
-    names = [name or (f"column {j + 1}" if j else index) for j, name in enumerate(header)]
-    seen: Counter[str] = Counter()
-    for j, name in enumerate(names):
-        seen[name] += 1
-        if seen[name] > 1:
-            names[j] = f"{name} ({seen[name]})"
-    return names

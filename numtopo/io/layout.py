@@ -3,11 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from numtopo.io.cells import MISSING, Row, is_number
-from numtopo.io.header import distinct, find_header
+from numtopo.io.header import find_header
 
 WHITESPACE = " "
 _DELIMITERS = ("\t", ";", ",", "|", WHITESPACE)  # In order of preference.
@@ -22,32 +21,33 @@ class Layout(NamedTuple):
     decimal: str
     n_skipped: int  # Rows above the data, the header among them.
     names: list[str] | None
-    first_rows: list[Row]
+    width: int
 
 
-def find_layout(lines: Sequence[str], header: bool | None, decimal: str | None, is_matrix: bool) -> Layout:
+def find_layout(lines: list[str], header: bool | None, decimal: str | None) -> Layout:
     """Work out the layout from a file's first lines. ``header`` and ``decimal`` overrule it."""
-    splits = {delimiter: _split(lines, delimiter) for delimiter in _DELIMITERS}
+    splits = {delimiter: split(lines, delimiter) for delimiter in _DELIMITERS}
+    others = (cell for d in splits if d != "," for row in splits[d] for cell in row)
+    if decimal == "," and any(map(_COMMA.fullmatch, others)):
+        del splits[","]
     delimiter = max(splits, key=lambda d: _fitness(splits[d], d))
     rows = splits[delimiter]
     width = _usual_width(rows)
     body = [row for row in rows if len(row) == width and any(row)]
     numeric = [j for j in range(width) if _holds_numbers([row[j] for row in body[1:] or body])]
-    start, names = find_header(rows, width, numeric, header, is_matrix, delimiter == WHITESPACE)
-    data = [row for row in rows[start:] if len(row) == width and any(row)]
-    return Layout(
-        delimiter, decimal or _decimal_mark(data, delimiter), start, names and distinct(names), data
-    )
+    start, names = find_header(rows, width, numeric, header, delimiter == WHITESPACE)
+    if not (data := [row for row in rows[start:] if len(row) == width and any(row)]):
+        raise ValueError("it has no rows of data.")
+    return Layout(delimiter, decimal or decimal_mark(data, delimiter), start, names, width)
 
 
-def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
-    if delimiter == WHITESPACE:
-        lines = [line.replace("\t", " ").strip() for line in lines]
+def split(lines: list[str], delimiter: str) -> list[Row]:
+    if delimiter == WHITESPACE:  # Among words, a quotation mark without a partner is a letter.
+        lines = [line.replace('"', "'") if line.count('"') % 2 else line for line in lines]
+        lines = [line.replace("\t", " ").strip(" \n") for line in lines]
     try:
-        return [
-            [cell.strip() for cell in row]
-            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        ]
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        return [[cell.strip() for cell in row] for row in rows]
     except csv.Error:  # A wide row is one oversized cell under the wrong delimiter.
         return []
 
@@ -77,7 +77,7 @@ def _holds_numbers(cells: Row) -> bool:
     return 2 * sum(map(is_number, present)) > len(present)
 
 
-def _decimal_mark(rows: list[Row], delimiter: str) -> str:
+def decimal_mark(rows: list[Row], delimiter: str) -> str:
     cells = [cell for row in rows for cell in row]
     commas = [cell for cell in cells if "," in cell and _COMMA.fullmatch(cell)]
     if len(commas) <= sum("." in cell and bool(_POINT.fullmatch(cell)) for cell in cells):

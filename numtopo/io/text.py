@@ -1,11 +1,8 @@
 """Text tables, in and out."""
 
 import csv
-import gzip
 import io
-import itertools
 import warnings
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,23 +10,36 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from numtopo.io.cells import is_number
-from numtopo.io.columns import Roles, Table, split_frame
-from numtopo.io.layout import WHITESPACE, find_layout
+from numtopo.io.columns import Options, Roles, Table, distinct, split_frame
+from numtopo.io.counts import without_counts
+from numtopo.io.layout import WHITESPACE, Layout, find_layout
+from numtopo.io.source import first_lines
 
-_SAMPLE_LINES, _SAMPLE_CHARACTERS, _MIN_SAMPLE_LINES = 200, 100_000, 12
+
+def read_text(path: Path, options: Options) -> Table:
+    """Read a delimited table whose layout must be found."""
+    layout = find_layout(first_lines(path), options.header, options.decimal)
+    try:
+        frame = parse(path, layout, options.roles)
+        _check_quotes(frame, layout.delimiter)
+    except ValueError as error:
+        if layout.delimiter not in (WHITESPACE, "\t") or "quotation mark" not in str(error):
+            raise
+        frame = parse(path, layout, options.roles, csv.QUOTE_NONE)  # Lists of words are written unquoted.
+    while len(frame) and _is_closing_comment(frame.iloc[-1].dropna().astype(str).tolist()):
+        frame = frame[:-1]
+    if layout.names is None and options.header is None and not options.roles.is_matrix:
+        frame = without_counts(frame)
+    return split_frame(frame, layout.names and distinct(layout.names), options.roles, layout.decimal, "line")
 
 
-def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None) -> Table:
-    """Read a delimited table. ``header`` and ``decimal`` overrule what the text suggests."""
+def parse(path: Path, layout: Layout, roles: Roles, quoting: int = csv.QUOTE_MINIMAL) -> Any:
+    """The cells as a data frame, indexed by line. Columns that are known to be no features stay text."""
     import pandas as pd
 
+    names = distinct(layout.names) if layout.names else [str(j + 1) for j in range(layout.width)]
+    roles = roles.given(layout.names and names)
     try:
-        layout = find_layout(_first_lines(path), header, decimal, roles.is_matrix)
-        if not layout.first_rows:
-            raise ValueError("it has no rows of data.")
-        roles, width = roles.given(layout.names), len(layout.first_rows[0])
-        names = layout.names or [str(j + 1) for j in range(width)]
-        textual = [j for j, name in enumerate(names) if roles.is_carried(name)]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)  # It would drop cells.
@@ -37,27 +47,24 @@ def read_text(path: Path, roles: Roles, header: bool | None, decimal: str | None
                 path,
                 sep=r"\s+" if layout.delimiter == WHITESPACE else layout.delimiter,
                 decimal=layout.decimal,
+                quoting=quoting,
                 skiprows=layout.n_skipped,
-                names=range(width),
+                names=range(layout.width),
                 index_col=False,
-                dtype=dict.fromkeys(textual, object),
+                dtype={j: object for j, name in enumerate(names) if roles.is_carried(name)},
                 keep_default_na=False,
                 na_values=[""],
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 encoding="utf-8-sig",
             )
-    except UnicodeDecodeError:
-        raise ValueError("it is not UTF-8 text. Save it as 'CSV UTF-8', or as .npy.") from None
     except pd.errors.ParserWarning:
-        raise ValueError(f"line {layout.n_skipped + 1} has more than {width} cells.") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"it is cut short or damaged: {error}.") from None
+        raise ValueError(f"line {layout.n_skipped + 1} has more than {layout.width} cells.") from None
+    except pd.errors.ParserError as error:
+        cause = str(error).rpartition("C error: ")[2]
+        raise ValueError(cause.replace("EOF inside string", "a quotation mark is never closed,")) from None
     frame.index += layout.n_skipped + 1
-    _check_quotes(frame, layout.delimiter)
-    while len(frame) and _is_closing_comment(frame.iloc[-1].dropna().astype(str).tolist()):
-        frame = frame[:-1]
-    return split_frame(frame, layout.names, roles, layout.decimal, "line")
+    return frame
 
 
 def _is_closing_comment(cells: list[str]) -> bool:
@@ -72,13 +79,6 @@ def _check_quotes(frame: Any, delimiter: str) -> None:
         for line, cell in cells[cells.str.contains("\n", regex=False)].items():
             if sum(map(is_number, cell.replace("\n", delimiter).split(delimiter))) >= numbers_in_a_row:
                 raise ValueError(f"a quotation mark in line {line} is not closed until several rows later.")
-
-
-def _first_lines(path: Path) -> list[str]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig") as file:
-        lines = list(itertools.islice(file, _MIN_SAMPLE_LINES))
-        return lines + file.readlines(_SAMPLE_CHARACTERS)[:_SAMPLE_LINES]
 
 
 def write_csv(file: BinaryIO, numbers: Mapping[str, np.ndarray], texts: Mapping[str, np.ndarray]) -> None:
