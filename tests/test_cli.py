@@ -10,6 +10,8 @@ import pytest
 
 import numtopo as nt
 from numtopo.cli.embed import RESULT_FILES
+from numtopo.io.columns import Roles
+from numtopo.io.tables import read_table
 
 EXAMPLE = Path(__file__).parents[1] / "data" / "example.csv"
 QUICK = ("--max-epochs", 3)
@@ -139,3 +141,49 @@ def test_help_imports_nothing_slow():
     )
     assert b"embed" in result.stdout
     assert b"numpy" not in result.stderr
+
+
+@pytest.mark.parametrize("n_components", [1, 2])
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        (None, ["0", "1"]),
+        ("2020", ["0.5", "1.5"]),
+        ("z3", ["0.5", "7"]),
+        ("=kind", ["=1+1", "-x"]),
+        ("a;b;c;d", ["1;2;3;4", "5\t6\t7"]),
+        ("two\nlines", ['say "1,\n2"', "# x"]),
+    ],
+)
+def test_what_numtopo_writes_it_reads(command, rng, n_components, name, cells):
+    frame = pd.DataFrame(rng.random((12, 3)), columns=list("abc"))
+    frame[name] = cells * 6
+    options = ("--labels", name or "4")
+    if name:
+        frame.to_parquet("data")
+    else:
+        frame.to_csv("data", index=False, header=False)
+    out = command(
+        "embed", "data", *options, "--n-components", n_components, "--out", "run", "--json", *QUICK
+    )[1]
+    for target in ("z.csv", "z.txt", "z", "z.npy"):
+        assert command("transform", "run/model.npz", "data", *options, "--out", target)[0] == 0
+    for target in ("run/embedding.csv", "z.csv", "z.txt", "z", "z.npy"):
+        scores = json.loads(command("evaluate", "data", target, *options, "--json")[1])
+        assert scores == pytest.approx({key: json.loads(out)["quality"][key] for key in scores}, rel=1e-4)
+    carried = "z3 (input)" if name == "z3" else name or "4"
+    table = read_table(Path("z.csv"), Roles(labels=carried))
+    np.testing.assert_allclose(table.features, np.load("z.npy"), rtol=1e-6)
+    assert list(table.labels) == cells * 6
+
+
+def test_a_coordinate_with_the_name_of_a_label(command, rng):
+    X, labels = rng.random((20, 3)), np.arange(20) % 2
+    np.savez("data.npz", X=X, y=labels)
+    np.savetxt("data.csv", np.column_stack([labels, X]), delimiter=",")
+    pd.DataFrame(X[:, :2], columns=["x", "y"]).to_csv("named.csv", index=False)
+    pd.DataFrame(X[:, :2]).to_csv("numbered.csv", index=False)
+    pd.DataFrame({"u": X[:, 0], "v": X[:, 1], "y": labels / 1}).to_csv("labelled.csv", index=False)
+    assert "Coordinates: 'x', 'y'." in command("evaluate", "data.npz", "named.csv")[2]
+    assert "Coordinates: 'u', 'v'." in command("evaluate", "data.npz", "labelled.csv")[2]
+    assert "Coordinates: '0', '1'." in command("evaluate", "data.csv", "numbered.csv", "--labels", 1)[2]

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import platform
+import re
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -12,8 +13,10 @@ import numpy as np
 
 import numtopo
 from numtopo.io.atomic import replacing
-from numtopo.io.columns import Table
+from numtopo.io.columns import Table, distinct
 from numtopo.io.text import write_csv
+
+COORDINATE = re.compile(r"z\d+")  # The name of an embedding's column.
 
 
 def say(message: str) -> None:
@@ -32,8 +35,10 @@ def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:
             np.save(file, embedding)
             return
         coordinates = {f"z{j + 1}": column for j, column in enumerate(embedding.T)}
-        carried = {f"{name} (input)" if name in coordinates else name: c for name, c in table.carried.items()}
-        write_csv(file, coordinates, carried)
+        names = distinct(
+            [f"{name} (input)" if COORDINATE.fullmatch(name) else name for name in table.carried]
+        )
+        write_csv(file, coordinates, dict(zip(names, table.carried.values(), strict=True)))
 
 
 def save_picture(path: Path, ax: Any) -> None:
