@@ -25,8 +25,8 @@ def block_floors(matrix: Any, out: Any) -> None:
     floor = math.inf
     for k in range(cuda.grid(1), matrix.size, cuda.gridsize(1)):
         value = matrix[k // matrix.shape[1], k % matrix.shape[1]]
-        if value != 0:
-            floor = min(floor, abs(value))
+        if 0 < abs(value) < floor:
+            floor = abs(value)
     best[cuda.threadIdx.x] = floor
     keys[cuda.threadIdx.x] = 0
     first_in_block(best, keys)
