@@ -2,10 +2,12 @@
 
 import itertools
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from numtopo.io.checkpoints import natural_order
 from numtopo.kernels.cpu.products import TRANSPOSE_A, TRANSPOSE_B, max_min_product
 from numtopo.validation import as_floats, check_finite, some
 from numtopo.weights.layers import Layers, Patterns
@@ -26,12 +28,9 @@ def deep_graph_persistence(
     """
     check_order(p)
     layers = Layers(weights, include, exclude, layout)
-    if not layers.has_order:
-        raise ValueError(
-            f"The file keeps no order of its layers. List them with include: {some(layers.names)}."
-        )
-    flipped = _is_outputs_first(layers, trust_layout=layout is not None)
-    first, *rest = layers.names
+    names = _chain(layers)
+    flipped = _is_outputs_first(layers, names, trust_layout=layout is not None)
+    first, *rest = names
     paths = _standardized(first, layers.matrix(first))
     flags = (TRANSPOSE_A | TRANSPOSE_B) * flipped
     n_inputs = paths.shape[flipped]
@@ -43,19 +42,40 @@ def deep_graph_persistence(
         paths, flags = longer, flags & ~TRANSPOSE_A
     # Dividing by the network's largest weight first would cancel in this last division.
     tree = layer_tree(_NAME, paths.T if flags & TRANSPOSE_A else paths)
-    return summarize({_NAME: tree}, p, network_scale({_NAME: tree.weights}), layers.left_out)
+    result = summarize({_NAME: tree}, p, network_scale({_NAME: tree.weights}), layers.left_out)
+    return replace(result, chained=tuple(names))
 
 
-def _is_outputs_first(layers: Layers, trust_layout: bool) -> bool:
-    shapes = [(shape[0], math.prod(shape[1:])) for shape in (layers.tensors[n].shape for n in layers.names)]
-    pairs = list(itertools.pairwise(shapes))
-    chains = {"in-out": all(a[1] == b[0] for a, b in pairs), "out-in": all(a[0] == b[1] for a, b in pairs)}
+def _chain(layers: Layers) -> list[str]:
+    """The layers' names from the inputs to the outputs."""
+    names = list(layers.forms)
+    if stacks := [name for name in names if layers.forms[name].n_stacked]:
+        raise ValueError(f"The layers do not chain: there are several side by side in {some(stacks)}.")
+    if names == sorted(names) and not layers.include:  # JAX sorts Dense_10 before Dense_2.
+        names.sort(key=natural_order)
+    if not any(_ways_to_chain(layers, names).values()):
+        # A tied weight that the paths cross twice stays. One that breaks the chain is only a second name.
+        distinct = layers.measure(lambda name, matrix: None)
+        names = [name for name in names if name in distinct]
+    if not layers.has_order:
+        raise ValueError(f"The source keeps no order of its layers. List them with include: {some(names)}.")
+    return names
+
+
+def _ways_to_chain(layers: Layers, names: list[str]) -> dict[str, bool]:
+    pairs = list(itertools.pairwise(layers.forms[name].shape for name in names))
+    return {"in-out": all(a[1] == b[0] for a, b in pairs), "out-in": all(a[0] == b[1] for a, b in pairs)}
+
+
+def _is_outputs_first(layers: Layers, names: list[str], trust_layout: bool) -> bool:
+    shapes = [layers.forms[name].shape for name in names]
+    chains = _ways_to_chain(layers, names)
     if layers.layout and (trust_layout or chains[layers.layout]):
         chains = {layers.layout: chains[layers.layout]}
     fitting = [layout for layout, chained in chains.items() if chained]
     if not fitting:
         raise ValueError(f"The layers do not chain: their shapes are {shapes[:8]}. Choose some with include.")
-    if len(fitting) > 1 and pairs:
+    if len(fitting) > 1 and len(names) > 1:
         raise ValueError("The layers chain both ways. Pass the layout: 'out-in' for PyTorch, or 'in-out'.")
     return fitting[0] == "out-in"
 

@@ -1,10 +1,12 @@
 """Neural persistence through training, and the rule that stops by it."""
 
 import math
+import warnings
 from typing import Any
 
 from numtopo.validation import check_integer, check_number
 from numtopo.weights.layers import Layers, Patterns
+from numtopo.weights.names import ADAPTER
 from numtopo.weights.persistence import check_order, network_scale, total_persistence
 from numtopo.weights.tree import tree_weights
 
@@ -19,7 +21,9 @@ class NeuralPersistenceMonitor:
     Attributes
     ----------
     history, layer_history
-        The mean at each check, and each layer's normalised value by name.
+        The mean at each check, and each layer's normalised value by name: NaN where it did not count.
+    left_out
+        The tensors that did not count at the last check, each with the reason.
     best
         The best mean since the burn-in.
     """
@@ -46,6 +50,7 @@ class NeuralPersistenceMonitor:
     def reset(self) -> None:
         self.history: list[float] = []
         self.layer_history: dict[str, list[float]] = {}
+        self.left_out: dict[str, str] = {}
         self.best, self._n_stalled = -math.inf, 0
 
     @property
@@ -60,14 +65,28 @@ class NeuralPersistenceMonitor:
     def update(self, weights: Any) -> bool:
         """Check ``weights``, in any form that ``neural_persistence`` takes. True means: stop."""
         layers = Layers(weights, self.include, self.exclude)
-        trees = {name: tree_weights(name, layers.matrix(name)) for name in layers.names}
+        trees = layers.measure(tree_weights)
+        self.left_out = layers.left_out
+        if not self.history and ADAPTER in self.left_out.values():
+            warnings.warn(
+                "The monitor cannot see these adapters train, since their factor is not among the tensors. "
+                "Pass the live model.",
+                stacklevel=2,
+            )
         scale = network_scale(trees)
         values = [
             total_persistence(tree, scale, self.p) / len(tree) ** (1 / self.p) for tree in trees.values()
         ]
-        for name, value in zip(trees, values, strict=True):
-            self.layer_history.setdefault(name, []).append(value)
+        self._record(dict(zip(trees, values, strict=True)))
         return self.observe(sum(values) / len(values))
+
+    def _record(self, values: dict[str, float]) -> None:
+        n_checks = len(next(iter(self.layer_history.values()), ()))
+        for name in values:
+            if name not in self.layer_history:
+                self.layer_history[name] = [math.nan] * n_checks
+        for name, history in self.layer_history.items():
+            history.append(values.get(name, math.nan))
 
     def observe(self, value: float) -> bool:
         """Apply the rule to a value that you computed yourself."""

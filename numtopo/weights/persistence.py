@@ -1,7 +1,8 @@
 """Neural persistence of the layers of a network."""
 
+import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,12 @@ class NeuralPersistence:
         The largest magnitude of a weight, by which all were divided.
     left_out
         The tensors that did not count, each with the reason.
+    tied
+        For each layer that is left out as tied, the name under which it counts.
+    trees
+        Each layer's spanning tree before the division, also under a tied weight's other names.
+    chained
+        For deep graph persistence, the layers that the paths run through.
     """
 
     names: list[str]
@@ -46,6 +53,9 @@ class NeuralPersistence:
     scale: float
     p: float
     left_out: dict[str, str]
+    tied: Mapping[str, str] = field(default_factory=dict)
+    trees: Mapping[str, LayerTree] = field(default_factory=dict)
+    chained: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"NeuralPersistence(mean={self.mean:.6g}, p={self.p:g}, names=[{some(self.names)}])"
@@ -61,25 +71,42 @@ def neural_persistence(
     biases: bool = False,
     layout: str | None = None,
 ) -> NeuralPersistence:
-    """The neural persistence of a matrix, a list or mapping of them, a model or a checkpoint's path.
+    """The neural persistence of each layer of a network.
 
-    ``include`` and ``exclude`` are shell-style patterns for the tensors' names. Tensors that are no
-    weights are left out, unless ``include`` names them in full. With ``biases``, each bias is
-    appended as one more input. ``layout``, "in-out" or "out-in", then says which side of a square
-    matrix that is, where the other layers do not show it.
+    Parameters
+    ----------
+    weights
+        A matrix or a list of them, a mapping or (name, tensor) pairs, a pytree, a model, or a checkpoint's path.
+    p
+        The norm of the lifetimes, at least 1.
+    device
+        "cpu" or "cuda".
+    include, exclude
+        Shell-style patterns for the tensors' names. Tensors that are no layers are left out, unless
+        ``include`` names them in full.
+    biases
+        Whether each bias is appended as one more input.
+    layout
+        "in-out" or "out-in": which side of a square matrix its bias belongs to, where the other layers
+        do not show it.
+
+    Returns
+    -------
+    NeuralPersistence
+
+    Raises
+    ------
+    ValueError
+        If there is no layer, a weight is not finite, or a quantised weight cannot be recovered.
     """
     check_order(p)
     gpu = check_device(device)
     layers = Layers(weights, include, exclude, layout)
-    if biases:
-        layers.require_biases()
-    trees = {
-        name: layer_tree(name, layers.with_bias(name) if biases else layers.matrix(name, gpu), gpu)
-        for name in layers.names
-    }
-    return summarize(
-        trees, p, network_scale({name: tree.weights for name, tree in trees.items()}), layers.left_out
-    )
+    tied: dict[str, LayerTree] = {}
+    trees = layers.measure(functools.partial(layer_tree, gpu=gpu), gpu=gpu, biases=biases, tied=tied)
+    scale = network_scale({name: tree.weights for name, tree in trees.items()})
+    result = summarize(trees, p, scale, layers.left_out)
+    return replace(result, tied=layers.twins, trees=trees | tied) if tied else result
 
 
 def check_order(p: float) -> None:
@@ -98,7 +125,7 @@ def network_scale(weights: Mapping[str, np.ndarray]) -> float:
 def total_persistence(weights: np.ndarray, scale: float, p: float, n_endless: int = 1) -> float:
     """The p-norm of a diagram with these deaths, and ``n_endless`` deaths at zero."""
     lifetimes = 1 - np.divide(weights, scale, dtype=np.float64)
-    return float((lifetimes**p).sum() + n_endless) ** (1 / p)
+    return (float((lifetimes**p).sum()) + n_endless) ** (1 / p)
 
 
 def summarize(
@@ -128,4 +155,5 @@ def summarize(
         scale=scale,
         p=p,
         left_out=left_out,
+        trees=trees,
     )

@@ -1,0 +1,127 @@
+"""What a live PyTorch module tells beyond its ``state_dict``. Whoever has one has imported PyTorch."""
+
+import functools
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from numtopo.io.npz import Tensor
+from numtopo.weights.names import BUFFER, is_weight_name
+from numtopo.weights.tensors import OPAQUE, Network, tensor_of
+
+_UNREADABLE = Tensor((), False, lambda: None, OPAQUE)
+
+
+def is_module(node: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(node, torch.nn.Module)
+
+
+def module_state(module: Any) -> dict[str, Any]:
+    """The ``state_dict``, with the parameters themselves unless the model has its own way to make one."""
+    is_usual = type(module).state_dict is sys.modules["torch"].nn.Module.state_dict
+    return module.state_dict(keep_vars=True) if is_usual else module.state_dict()
+
+
+def add_packed(network: Network, name: str, node: Any) -> bool:
+    """Add an entry that a quantised module packs its weight in. False if ``node`` is none."""
+    if type(node).__name__ == "ScriptObject":
+        network.tensors[name] = _UNREADABLE
+        return True
+    if not (name.endswith("_packed_params._packed_params") and isinstance(node, tuple)):
+        return False
+    prefix = name.removesuffix("_packed_params._packed_params")
+    for part, value in zip(("weight", "bias"), node, strict=False):
+        if value is not None:
+            network.tensors[prefix + part] = tensor_of(value)
+    return True
+
+
+def add_module(network: Network, prefix: str, root: Any, state: Mapping[str, Any]) -> None:
+    """Note what the types of a module's parts say of its ``state``, which is in ``network`` under ``prefix``."""
+    for path, module in root.named_modules(remove_duplicate=False):
+        path = path and path + "."
+        kind = _kind(module.__class__)
+        if kind == "convolution":
+            network.convolutions[f"{prefix}{path}weight"] = module.groups if module.transposed else 0
+        elif kind == "norm":
+            if len(vars(module).get("normalized_shape", ())) > 1:
+                network.left_out[f"{prefix}{path}weight"] = "a norm's gains"
+            continue
+        elif kind == "script":
+            if hasattr(module, "_packed_params") or hasattr(module, "_all_weight_values"):
+                network.tensors[f"{prefix}{path}_packed_params"] = _UNREADABLE
+            continue
+        for name, buffer in module._buffers.items():
+            if buffer is not None and buffer.ndim > 1 and path + name in state and not is_weight_name(name):
+                network.left_out[prefix + path + name] = BUFFER
+        if "parametrizations" in module._modules:
+            _add_parametrized(network, prefix + path, module)
+        if "lora_A" in module._modules or "lora_A" in module._parameters:
+            _merge_adapters(network, prefix + path, module)
+
+
+@functools.lru_cache(1024)
+def _kind(module_type: type) -> str | None:
+    bases = {base.__name__ for base in module_type.__mro__ if base.__module__.startswith("torch.")}
+    if "_NormBase" in bases:
+        return "norm"
+    if "_ConvNd" in bases:
+        return "convolution"
+    if bases & {"LayerNorm", "RMSNorm"}:
+        return "norm"
+    return "script" if "ScriptModule" in bases else None
+
+
+def _add_parametrized(network: Network, prefix: str, module: Any) -> None:
+    for name, steps in module.parametrizations.items():
+        value = _evaluated(steps)
+        parts = [f"{prefix}parametrizations.{name}.{key}" for key in steps.state_dict()]
+        network.rebuild(prefix + name, tuple(value.shape), tensor_of(value).read, parts)
+
+
+def _evaluated(steps: Any) -> Any:
+    """A parametrised weight's value. In training mode, spectral norm would change its vectors."""
+    modes = {module: module.training for module in steps.modules()}
+    try:
+        steps.eval()
+        with sys.modules["torch"].no_grad():
+            return steps()
+    finally:
+        for module, training in modes.items():
+            module.training = training
+
+
+def _merge_adapters(network: Network, prefix: str, module: Any) -> None:
+    """Add a LoRA layer's update to its weight, as PEFT or loralib would. Only the live layer holds the factor."""
+    name = prefix + ("base_layer.weight" if "base_layer" in module._modules else "weight")
+    base = network.tensors.get(name)
+    if base is None or not base.is_float or not hasattr(module, "scaling"):
+        return
+    updates: list[Callable[[], Any]]
+    if hasattr(module, "get_delta_weight"):
+        if getattr(module, "lora_variant", None) or any(getattr(module, "use_dora", {}).values()):
+            return
+        adapters = [] if module.disable_adapters else module.active_adapters
+        updates = [
+            functools.partial(module.get_delta_weight, key) for key in adapters if key in module.scaling
+        ]
+    elif "lora_A" in module._parameters and _fits(module.lora_B.shape, module.lora_A.shape, base.shape):
+        if getattr(module, "fan_in_fan_out", False) or hasattr(module, "num_embeddings"):
+            return
+        updates = [lambda: module.lora_B @ module.lora_A * module.scaling]
+    else:
+        return
+
+    def merged() -> Any:
+        if getattr(module, "merged", False):
+            return base.read()
+        with sys.modules["torch"].no_grad():
+            return sum((update() for update in updates), base.read().float())
+
+    parts = [prefix + key for key in module.state_dict() if key.startswith("lora_")]
+    network.rebuild(name, base.shape, merged, parts)
+
+
+def _fits(left: tuple[int, ...], right: tuple[int, ...], product: tuple[int, ...]) -> bool:
+    return len(left) == len(right) == 2 and left[1] == right[0] and (left[0], right[1]) == product
