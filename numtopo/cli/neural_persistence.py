@@ -1,5 +1,7 @@
 """``numtopo neural-persistence``."""
 
+import dataclasses
+import glob
 import itertools
 import os
 from argparse import Namespace
@@ -11,7 +13,9 @@ from numtopo.cli.output import print_table, save_picture, say
 from numtopo.io.archive import to_json
 from numtopo.io.checkpoints import natural_order
 from numtopo.validation import some
+from numtopo.weights.comparison import NOT_COMMON, common_names, on_common_layers
 from numtopo.weights.deep_graph import deep_graph_persistence
+from numtopo.weights.layers import Layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence
 
 
@@ -19,12 +23,26 @@ def run(arguments: Namespace) -> None:
     paths = arguments.checkpoints
     if paths == sorted(paths):  # A shell expands step* to step1, step10, step2.
         paths = sorted(paths, key=natural_order)
+    jobs = list(zip(paths, _unshared_layers(arguments, paths), strict=True))
     if arguments.workers is None and arguments.scheduler is None:
-        results = [_measure(arguments, path) for path in paths]
+        results = [_measure(arguments, job) for job in jobs]
     else:
-        results = numtopo.Workers(arguments.workers, arguments.scheduler).map(_measure, arguments, paths)
+        results = numtopo.Workers(arguments.workers, arguments.scheduler).map(_measure, arguments, jobs)
+    results = on_common_layers(results)
+    common = results[0].chained or results[0].names
+    is_restricted = any(NOT_COMMON in result.left_out.values() for result in results)
+    if is_restricted:
+        say(
+            f"The checkpoints have different layers. Only the {len(common)} that they have in common are "
+            "compared, and set the scale."
+        )
     if arguments.json:
-        print(to_json({"checkpoints": list(map(_record, paths, results))}, indent=2))
+        records = list(map(_record, paths, results))
+        print(
+            to_json(
+                {"checkpoints": records, "common_layers": common, "layers_differ": is_restricted}, indent=2
+            )
+        )
     elif len(results) == 1:
         _print_layers(results[0])
     else:
@@ -41,13 +59,27 @@ def run(arguments: Namespace) -> None:
         say("Add --plot FILE.png for a picture.")
 
 
-def _measure(arguments: Namespace, path: str) -> NeuralPersistence:
+def _unshared_layers(arguments: Namespace, paths: list[str]) -> list[list[str]]:
+    """Each checkpoint's layers that another lacks. Deep graph persistence must know them before it chains any."""
+    if not arguments.deep or len(paths) == 1:
+        return [[] for _ in paths]
+    forms = [Layers(path, arguments.include, arguments.exclude).forms for path in paths]
+    if all(len(layers) == 1 for layers in forms):
+        return [[] for _ in paths]
+    common = common_names([{name: form.shape for name, form in layers.items()} for layers in forms])
+    return [[name for name in layers if name not in kept] for layers, kept in zip(forms, common, strict=True)]
+
+
+def _measure(arguments: Namespace, job: tuple[str, list[str]]) -> NeuralPersistence:
+    path, unshared = job
     options = {name: getattr(arguments, name) for name in ("p", "include", "exclude", "layout")}
-    if arguments.deep and arguments.device != "cpu":
+    if not arguments.deep:
+        return neural_persistence(path, device=arguments.device, biases=arguments.biases, **options)
+    if arguments.device != "cpu":
         raise ValueError("--deep runs on the CPU only.")
-    if arguments.deep:
-        return deep_graph_persistence(path, **options)
-    return neural_persistence(path, device=arguments.device, biases=arguments.biases, **options)
+    options["exclude"] = [*arguments.exclude, *map(glob.escape, unshared)]
+    result = deep_graph_persistence(path, **options)
+    return dataclasses.replace(result, left_out=result.left_out | dict.fromkeys(unshared, NOT_COMMON))
 
 
 def _record(path: str, result: NeuralPersistence) -> dict[str, Any]:

@@ -30,18 +30,20 @@ def layer_persistence(result: "NeuralPersistence", ax: Axes | None = None) -> Ax
 def persistence_curve(
     results: Sequence["NeuralPersistence"], names: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The mean, and each layer that all checkpoints have, over checkpoints called ``names``."""
+    """Each layer that all checkpoints have, and the mean of those, over checkpoints called ``names``."""
+    from numtopo.weights.comparison import NOT_COMMON, on_common_layers
+
+    results = on_common_layers(results)
     ax = axes_or_new(ax)
-    by_name = [dict(zip(result.names, result.normalized, strict=True)) for result in results]
-    common = [name for name in results[0].names if all(name in values for values in by_name)]
+    common = results[0].names
     few = len(common) <= _MAX_LEGEND
-    lines = [
-        ax.plot([v[name] for v in by_name], color=None if few else "0.8", linewidth=1)[0] for name in common
-    ]
+    lines = ax.plot([result.normalized for result in results], color=None if few else "0.8", linewidth=1)
     mean = ax.plot([result.mean for result in results], "ko-", linewidth=2, markersize=4)
     if names is not None:
         step = -(-len(names) // 20)
         ax.set_xticks(range(0, len(names), step), map(literal, names[::step]), rotation=30, ha="right")
     ax.set(xlabel="checkpoint", ylabel=_AXIS)
-    side_legend(ax, mean + (lines if few else lines[:1]), ["mean", *(common if few else ["layers"])])
+    is_restricted = any(NOT_COMMON in result.left_out.values() for result in results)
+    label = "mean of the common layers" if is_restricted else "mean"
+    side_legend(ax, mean + (lines if few else lines[:1]), [label, *(common if few else ["layers"])])
     return ax

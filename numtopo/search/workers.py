@@ -5,6 +5,7 @@ import copy
 import copyreg
 import functools
 import mmap
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from typing import Any
@@ -15,6 +16,7 @@ from numtopo.kernels.blas import blas_threads, limit_blas
 from numtopo.kernels.cpu.threads import get_threads, set_threads
 from numtopo.training.estimator import TopologicalAutoencoder
 from numtopo.validation import check_integer
+from numtopo.weights.comparison import NOT_COMMON, NothingInCommonError, on_common_layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence
 
 _PART_ENTRIES = 1 << 24
@@ -63,8 +65,15 @@ class Workers:
         return np.concatenate(self.map(_encode, (model.model_, columns), parts))
 
     def neural_persistence(self, checkpoints: Sequence[Any], **options: Any) -> list[NeuralPersistence]:
-        """``neural_persistence(checkpoint, **options)`` for each."""
-        return self.map(_measure, options, checkpoints)
+        """``neural_persistence(checkpoint, **options)`` for each, on the layers that all of them have."""
+        results = self.map(_measure, options, checkpoints)
+        try:
+            results = on_common_layers(results)
+        except NothingInCommonError:
+            warnings.warn("The checkpoints have no layer in common, so each is measured alone.", stacklevel=2)
+        if any(NOT_COMMON in result.left_out.values() for result in results):
+            warnings.warn("The checkpoints have different layers. Only the common ones count.", stacklevel=2)
+        return results
 
     def _locally(
         self, function: Callable[..., Any], shared: Any, items: dict[int, Any], count: int
