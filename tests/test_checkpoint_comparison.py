@@ -50,6 +50,15 @@ def test_nothing_in_common(command, bodies):
     assert "no layer in common" in err
 
 
+@pytest.mark.parametrize("options", [(), ("--deep",)])
+def test_lone_matrices_are_compared_whatever_their_files_are_called(command, rng, options):
+    for name in "ab":
+        np.save(name, rng.normal(size=(4, 5)))
+        np.savez(name, **{f"{name}.weight": rng.normal(size=(4, 5))})
+    assert command("neural-persistence", "a.npy", "b.npy", *options)[0] == 0
+    assert command("neural-persistence", "a.npz", "b.npz", *options)[0] == 1
+
+
 @pytest.mark.parametrize(
     "pair",
     [

@@ -13,7 +13,7 @@ from numtopo.cli.output import print_table, save_picture, say
 from numtopo.io.archive import to_json
 from numtopo.io.checkpoints import natural_order
 from numtopo.validation import some
-from numtopo.weights.comparison import NOT_COMMON, common_names, on_common_layers
+from numtopo.weights.comparison import NOT_COMMON, are_lone_matrices, common_names, on_common_layers
 from numtopo.weights.deep_graph import deep_graph_persistence
 from numtopo.weights.layers import Layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence
@@ -64,7 +64,7 @@ def _unshared_layers(arguments: Namespace, paths: list[str]) -> list[list[str]]:
     if not arguments.deep or len(paths) == 1:
         return [[] for _ in paths]
     forms = [Layers(path, arguments.include, arguments.exclude).forms for path in paths]
-    if all(len(layers) == 1 for layers in forms):
+    if are_lone_matrices(forms):
         return [[] for _ in paths]
     common = common_names([{name: form.shape for name, form in layers.items()} for layers in forms])
     return [[name for name in layers if name not in kept] for layers, kept in zip(forms, common, strict=True)]

@@ -1,7 +1,7 @@
 """Several networks' neural persistence, on the layers that they all have."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from numtopo.validation import some
 from numtopo.weights.layers import TIED
@@ -40,14 +40,12 @@ def on_common_layers(results: Sequence[NeuralPersistence]) -> list[NeuralPersist
         If no layer is common to all.
     """
     chains = {tuple(map(_unwrapped, result.chained)) for result in results}
-    if len(chains) > 1 and max(map(len, chains)) > 1:
+    if len(chains) > 1 and not are_lone_matrices(chains):
         raise NothingInCommonError(
             "These deep graph persistences are of different layers. Choose the same ones with include."
         )
-    are_single = all(
-        len(result.names) == 1 for result in results
-    )  # An .npy file's layer has the file's name.
-    if are_single or all((r.names, r.shapes) == (results[0].names, results[0].shapes) for r in results):
+    are_alike = all((r.names, r.shapes) == (results[0].names, results[0].shapes) for r in results)
+    if are_alike or are_lone_matrices([result.names for result in results]):
         return list(results)
     shapes = [{name: tree.shape for name, tree in result.trees.items()} for result in results]
     # Layers count as one only if they are tied in every checkpoint: a block's copies are equal before training.
@@ -56,6 +54,14 @@ def on_common_layers(results: Sequence[NeuralPersistence]) -> list[NeuralPersist
         counted_as = tuple(result.tied.get(name, name) for result, name in zip(results, names, strict=True))
         distinct.setdefault(counted_as, names)
     return list(map(_restricted, results, zip(*distinct.values(), strict=True)))
+
+
+def are_lone_matrices(networks: Iterable[Collection[str]]) -> bool:
+    """Whether each network's layers are one matrix whose name says nothing, as an .npy file's does."""
+    return all(
+        len(names) == 1 and not any(name.endswith((".weight", "kernel")) for name in names)
+        for names in networks
+    )
 
 
 def common_names(networks: Sequence[Mapping[str, Shape]]) -> list[list[str]]:
