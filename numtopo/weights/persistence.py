@@ -116,7 +116,7 @@ def check_order(p: float) -> None:
 
 def network_scale(weights: Mapping[str, np.ndarray]) -> float:
     """The largest of the magnitudes on the trees, each of which holds its layer's largest."""
-    scale = max(float(magnitudes.max()) for magnitudes in weights.values())
+    scale = float(np.concatenate(list(weights.values())).max())
     if scale == 0:
         raise ValueError(f"Every weight of {some(list(weights))} is zero, so there is none to divide by.")
     return scale
@@ -124,8 +124,11 @@ def network_scale(weights: Mapping[str, np.ndarray]) -> float:
 
 def total_persistence(weights: np.ndarray, scale: float, p: float, n_endless: int = 1) -> float:
     """The p-norm of a diagram with these deaths, and ``n_endless`` deaths at zero."""
-    lifetimes = 1 - np.divide(weights, scale, dtype=np.float64)
-    return (float((lifetimes**p).sum()) + n_endless) ** (1 / p)
+    lifetimes = weights.astype(np.float64)
+    lifetimes /= scale
+    np.subtract(1.0, lifetimes, out=lifetimes)
+    lifetimes **= p
+    return (float(np.add.reduce(lifetimes)) + n_endless) ** (1 / p)
 
 
 def summarize(

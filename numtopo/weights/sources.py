@@ -111,6 +111,8 @@ def _without_repeats(pairs: Iterable[Any]) -> Iterator[tuple[str, Any]]:
 
 def _key_text(key: Any) -> str:
     """A key, a path of keys, or one of JAX's wrappers of a key, as a part of a name."""
+    if isinstance(key, int):
+        return str(key)
     if isinstance(key, tuple):
         return ".".join(map(_key_text, key))
     for attribute in ("key", "name", "idx"):
@@ -121,7 +123,7 @@ def _key_text(key: Any) -> str:
 
 def _listed(node: Any) -> Any:
     """A generator, a mapping's view or a like collection as a list. Anything else as it is."""
-    if isinstance(node, list | tuple | Mapping | str | bytes) or not isinstance(node, Iterable):
+    if isinstance(node, (list, tuple, np.ndarray, str, bytes, Mapping)) or not isinstance(node, Iterable):
         return node
     is_more = any(hasattr(node, name) for name in ("shape", "__array__", "state_dict"))
     return node if is_more else list(node)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from numtopo.io.npz import Tensor
-from numtopo.validation import as_table, is_sparse, to_host
+from numtopo.validation import as_table, to_host
 
 Shape = tuple[int, ...]
 
@@ -77,12 +77,11 @@ def as_array(value: Any) -> np.ndarray:
     """Any tensor as a NumPy array of floats, without a needless copy."""
     if type(value) is np.ndarray and value.dtype.char in "fd":
         return value
-    array = value.toarray() if is_sparse(value) else np.asarray(to_host(value))
-    if array.itemsize < 4 and array.dtype != np.float16 and "float" in array.dtype.name:
-        return array.astype(np.float32)
-    return (
-        array if array.dtype.kind == "f" else as_table(array.reshape(1, -1), "A layer").reshape(array.shape)
-    )
+    host = to_host(value, "A layer")
+    array = np.asarray(host) if isinstance(host, np.ndarray) else host.toarray()
+    if array.dtype.kind == "f":
+        return array
+    return as_table(array.reshape(1, -1), "A layer").reshape(array.shape)
 
 
 def read_floats(tensor: Tensor) -> np.ndarray:

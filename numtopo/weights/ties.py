@@ -25,14 +25,14 @@ class Ties:
         ``array`` holds the values of ``tensor``. If it is on the GPU, ``peak`` is their largest magnitude.
         """
         # PyTorch ties parameters by sharing them. Equal ones are copies, which training will part.
-        is_parameter = type(tensor).__name__ == "Parameter"
-        if is_parameter:
-            probe: Hashable = tensor.data_ptr()
+        address = _address(tensor) if type(tensor).__name__ == "Parameter" else 0
+        if address:
+            probe: Hashable = address
         else:
             probe = _probe(array) if peak is None else peak
         alike = self.seen.setdefault((probe, *sorted(tensor.shape)), [])
         for other in alike:
-            if is_parameter or self._are_tied(name, tensor, other):
+            if address or self._are_tied(name, tensor, other):
                 return other
         alike.append(name)
         return None
@@ -41,8 +41,8 @@ class Ties:
         earlier = self.network.tensors[other].read()
         if tensor is earlier:
             return True
-        if hasattr(tensor, "data_ptr") and hasattr(earlier, "data_ptr"):
-            if tensor.data_ptr() == earlier.data_ptr():
+        if _address(tensor) and _address(earlier):
+            if _address(tensor) == _address(earlier):
                 return True
             if _BLOCK_NUMBER.sub("..", name) == _BLOCK_NUMBER.sub("..", other):
                 return False  # nn.TransformerEncoder and its like start as copies of one block.
@@ -55,6 +55,11 @@ class Ties:
             return False
         # Layers that start as zeros or ones are equal by chance.
         return bool(np.ptp(first[0]) or np.ptp(first))
+
+
+def _address(tensor: Any) -> int:
+    """Where a dense PyTorch tensor lies in memory, and 0 for anything else."""
+    return tensor.data_ptr() if str(getattr(tensor, "layout", "")) == "torch.strided" else 0
 
 
 def _probe(array: np.ndarray) -> Hashable:

@@ -40,8 +40,10 @@ def add_packed(network: Network, name: str, node: Any) -> bool:
 def add_module(network: Network, prefix: str, root: Any, state: Mapping[str, Any]) -> None:
     """Note what the types of a module's parts say of its ``state``, which is in ``network`` under ``prefix``."""
     for path, module in root.named_modules(remove_duplicate=False):
-        path = path and path + "."
         kind = _kind(module.__class__)
+        if kind == "plain":
+            continue
+        path = path and path + "."
         if kind == "convolution":
             network.convolutions[f"{prefix}{path}weight"] = module.groups if module.transposed else 0
         elif kind == "norm":
@@ -63,14 +65,17 @@ def add_module(network: Network, prefix: str, root: Any, state: Mapping[str, Any
 
 @functools.lru_cache(1024)
 def _kind(module_type: type) -> str | None:
+    """The kind of a module's type. PyTorch's own types are "plain", unless they need a closer look."""
     bases = {base.__name__ for base in module_type.__mro__ if base.__module__.startswith("torch.")}
-    if "_NormBase" in bases:
-        return "norm"
     if "_ConvNd" in bases:
         return "convolution"
     if bases & {"LayerNorm", "RMSNorm"}:
         return "norm"
-    return "script" if "ScriptModule" in bases else None
+    if "ScriptModule" in bases:
+        return "script"
+    is_builtin = module_type.__module__.startswith("torch.nn.modules.")
+    is_container = bool(bases & {"Sequential", "ModuleList", "ModuleDict"}) or bases == {"Module"}
+    return "plain" if is_builtin and not is_container else None
 
 
 def _add_parametrized(network: Network, prefix: str, module: Any) -> None:

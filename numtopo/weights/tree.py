@@ -17,6 +17,9 @@ _EXACT_IN_FLOAT32 = 1 << 24  # The kernels hold vertex numbers as floats.
 _SAMPLE_HITS = 24  # How many of the n − 1 extreme weights a sample is expected to hold.
 
 
+_kernels = functools.cache(functools.partial(kernels, "matrices"))
+
+
 class LayerTree(NamedTuple):
     """Magnitudes of weights, not yet divided by the network's largest."""
 
@@ -43,11 +46,11 @@ class _Graph(NamedTuple):
                 bases, matrix = bases[::-1], weights.T
             matrix = as_floats(matrix)
         if gpu:
-            return cls(to_gpu(matrix), bases, 1, kernels("matrices", gpu))
+            return cls(to_gpu(matrix), bases, 1, _kernels(gpu))
         if sum(matrix.shape) > _EXACT_IN_FLOAT32:
             matrix = matrix.astype(np.float64, copy=False)
         n_tasks = max(1, min(get_threads(), len(matrix), matrix.size // _ENTRIES_PER_TASK))
-        return cls(read_only(matrix), bases, n_tasks, kernels("matrices", gpu))
+        return cls(read_only(matrix), bases, n_tasks, _kernels(gpu))
 
     def check_finite(self, name: str) -> None:
         check_finite(to_host(self.matrix), f"Layer {name!r}{', transposed,' if self.bases[0] else ''}")
