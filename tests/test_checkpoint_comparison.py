@@ -43,6 +43,11 @@ def test_the_curve_and_the_workers(bodies):
         assert [result.mean for result in nt.Workers(1).neural_persistence(["a.npz", "b.npz"])] == expected
 
 
+def test_the_command_on_workers(command, bodies):
+    arguments = ("neural-persistence", "a.npz", "b.npz", "--json")
+    assert json.loads(command(*arguments, "--workers", 2)[1]) == json.loads(command(*arguments)[1])
+
+
 def test_nothing_in_common(command, bodies):
     np.savez("c.npz", other=np.eye(3))
     status, out, err = command("neural-persistence", "a.npz", "c.npz")

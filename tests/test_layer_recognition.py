@@ -219,7 +219,12 @@ Dense = collections.namedtuple("Dense", "kernel bias")
         lambda A, B, b: itertools.chain([("0.weight", A), ("0.bias", b)], [("0.weight", B)]),
         lambda A, B, b: [(("a", "kernel"), A), (("b", "kernel"), B)],
         lambda A, B, b: {"layers": [{"w": A, "b": b}, {"w": B, "b": None}]},
-        lambda A, B, b: {"layers": [A, B], "name": "mlp", "sizes": [6, 4, 3]},
+        lambda A, B, b: {
+            "layers": [A, B],
+            "name": "mlp",
+            "kind": nt.TopologicalAutoencoder,
+            "sizes": [6, 4, 3],
+        },
         lambda A, B, b: [(A, b), (), (B, b[:3])],
         lambda A, B, b: [Dense(A, b), Dense(B, None)],
         lambda A, B, b: [A.tolist(), B.tolist()],

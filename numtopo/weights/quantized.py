@@ -74,7 +74,7 @@ def _dequantize(network: Network, name: str) -> None:
     scale = _scale_name(network, name)
     if scale is None or not _is_plain(network, name, scale):
         if scale is None and codes.dtype in _FLOAT8:
-            network.refused[name] = "8-bit floats with no scales beside them"
+            network.refused[name] = "8-bit floats with no scales under a known name"
         else:
             network.refused[name] = _format_name(network, name)
         return

@@ -57,6 +57,8 @@ def _add_children(network: Network, name: str, node: Any) -> None:
 
 def _children(network: Network, node: Any) -> Children | None:
     """The keys and contents of a container, or None for anything else."""
+    if isinstance(node, type):  # A training checkpoint may note its model's class.
+        return None
     if hasattr(node, "state_dict"):
         node = node.state_dict()
     elif hasattr(node, "apply_fn") and hasattr(node, "params"):  # Flax's TrainState.
