@@ -59,9 +59,13 @@ def test_agrees_with_ripser(rng, cloud, metric):
         assert_equal_to_ripser(nt.rips_persistence(X, max_dim, metric), D)
 
 
-def test_distances_with_no_geometry(rng):
-    D = squareform(rng.random(70 * 69 // 2, "f"))
-    assert_equal_to_ripser(nt.rips_persistence(squareform(D), 2, "precomputed"), D)
+@pytest.mark.parametrize(("n", "max_dim", "threshold"), [(80, 2, np.inf), (70, 2, 0.35), (160, 1, 1)])
+def test_distances_with_no_geometry(rng, monkeypatch, n, max_dim, threshold):
+    monkeypatch.setattr("numtopo.topology.classes._LEAST_NODES", 1)
+    D = squareform(rng.random(n * (n - 1) // 2, "f"))
+    assert_equal_to_ripser(
+        nt.rips_persistence(squareform(D), max_dim, "precomputed", threshold), D, threshold
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,6 +142,15 @@ def test_edges_that_a_sample_missed_are_counted(rng, little_memory, monkeypatch,
     X[-3000:] = X[-1]
     with pytest.raises(MemoryError, match=r"at least [\d,]+ edges .* Lower the threshold"):
         nt.rips_persistence(X, threshold=1e-4)
+
+
+def test_voids_that_outgrow_the_memory_are_refused(rng, little_memory, monkeypatch):
+    condensed = rng.random(480 * 479 // 2)
+    with pytest.raises(MemoryError, match=r"critical cells needs .* Lower max_dim"):
+        nt.rips_persistence(condensed, 2, "precomputed")
+    monkeypatch.setattr("numtopo.topology.lunes.check_memory", lambda *_: None)
+    with pytest.raises(MemoryError, match=r"dimension 2, with [\d,]+ classes, needs .* Lower max_dim"):
+        nt.rips_persistence(condensed, 2, "precomputed")
 
 
 def test_a_cluster_that_fits_is_not_refused(rng, little_memory):

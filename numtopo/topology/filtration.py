@@ -67,6 +67,13 @@ class Filtration:
         return Complex(self.n, self.edges, self.apex, self._table)
 
     @property
+    def n_bytes(self) -> int:
+        matrix_bytes = 0 if self.is_sparse else self._matrix.nbytes
+        return matrix_bytes + sum(
+            array.nbytes for array in (self.edges, self.lengths, self.apex, self._table)
+        )
+
+    @property
     def is_whole(self) -> bool:
         return self._reached >= self._limit
 

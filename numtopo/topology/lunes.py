@@ -8,8 +8,10 @@ from numtopo.kernels.cpu.edge_lists import incident_edges
 from numtopo.kernels.cpu.lunes import study_lunes
 from numtopo.kernels.cpu.patches import grow_patch
 from numtopo.kernels.cpu.threads import get_threads
+from numtopo.limits import check_memory
 from numtopo.topology.filtration import Filtration
 
+_BYTES_PER_RECORD = 12
 _PATCH_SIZE = 900
 _WORDS_PER_CALL = 1e8  # A fraction of a second, after which Ctrl-C is seen.
 
@@ -55,6 +57,11 @@ def _study(
         cuts = np.array([first + task * (stop - first) // n_tasks for task in range(n_tasks + 1)])
         counts = np.empty(n_tasks, np.int64)
         room = max(room, (8 if cycles else 1) * (stop - first) // n_tasks)
+        # The records are copied twice, as the parts are joined.
+        n_records = n_tasks * room + 3 * sum(map(len, parts))
+        check_memory(
+            _BYTES_PER_RECORD * n_records, "Listing the critical cells", "Lower max_dim or the threshold."
+        )
         found = np.empty((n_tasks, room, 3), np.int32)
         study_lunes(n, edges, cuts, wanted, cycles, apex, found, counts)
         sizes = counts.tolist()

@@ -8,7 +8,7 @@ import redzed_tda
 
 import numtopo as nt
 from benchmarks import timing
-from benchmarks.timing import Speed, dataset, gaussian, race
+from benchmarks.timing import Bounded, Speed, dataset, gaussian, race
 from numtopo.io.ripser_formats import read_lower_distances
 
 SUITE_FILES = [
@@ -62,6 +62,13 @@ def others():
     yield compare("6,000 Gaussian points in 3-D", gaussian(6000, 3), 2, 0.4)
 
 
+def no_geometry():
+    """The worst case for the pairing, whose classes become sums of thousands of generators."""
+    condensed = np.random.default_rng(0).random(400 * 399 // 2)
+    (seconds,) = race(lambda: nt.rips_persistence(condensed, 2, "precomputed"), rounds=1)
+    return Bounded("Rips, a uniform random matrix of 400 points, dimension 2", seconds, "s", 10)
+
+
 def run():
     results = []
     for result in suite():
@@ -72,6 +79,7 @@ def run():
     )
     yield Speed(f"Rips, geometric mean of these {len(results)}", ours, "redzed-tda", theirs, 2)
     yield from others()
+    yield no_geometry()
 
     models = [
         nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=6, random_state=0) for d in (1, 0)

@@ -10,47 +10,70 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.kernels.cpu.edge_lists import Complex, edge_number, hashed, other_end
-from numtopo.kernels.jit import helper, inline
+from numtopo.kernels.jit import helper, inline, kernel
 
 # Columns of `Cells.nodes`, and the values of LENGTH that are no length.
-KEY, START, LENGTH, STAMP = range(4)
+KEY, START, LENGTH, STAMP, IS_BITS = range(5)
 UNKNOWN, ALIVE = -1, -2
-# Entries of `Cells.state`. No class that is alive is older than the edge HORIZON.
-N_NODES, N_USED, HORIZON, FULL = range(4)
+# Entries of `Cells.state`. No class that is alive is older than the edge HORIZON. FULL is zero, or says what is.
+N_NODES, N_USED, HORIZON, FULL, N_RECORDS, N_DEATHS = range(6)
+NODES_FULL, POOL_FULL, STACK_FULL = range(1, 4)
 
 
 class Cells(NamedTuple):
     dim: int
     nodes: ndarray  # The first are the classes, in the order of their birth.
     slots: ndarray  # A hash table of one more than the nodes' numbers.
-    pool: ndarray  # The lists of children.
+    pool: ndarray  # Each node's children: a list or, where IS_BITS, a bit for each class.
     state: ndarray
     starts: ndarray  # These two are from `incident_edges`, and needed for triangles only.
     incident: ndarray
     search: ndarray  # Scratch for paths: 2 × n.
 
 
+@inline
+def _slot_for(cells: Cells, key: int) -> int:
+    slots = cells.slots
+    slot = hashed(key, len(slots))
+    while slots[slot] and cells.nodes[slots[slot] - 1, KEY] != key:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
 @helper(_nrt=False)
 def node_for(cells: Cells, key: int) -> int:
     nodes, slots, state = cells.nodes, cells.slots, cells.state
-    slot = hashed(key, len(slots))
-    while slots[slot] and nodes[slots[slot] - 1, KEY] != key:
-        slot = (slot + 1) & (len(slots) - 1)
+    slot = _slot_for(cells, key)
     if not slots[slot]:
         node = state[N_NODES]
         if node == len(nodes):
-            state[FULL] = True
+            state[FULL] = NODES_FULL
             return 0
         nodes[node, KEY], nodes[node, LENGTH], nodes[node, STAMP] = key, UNKNOWN, -1
         slots[slot] = state[N_NODES] = node + 1
     return slots[slot] - 1
 
 
+@kernel
+def index_nodes(cells: Cells) -> None:
+    """Enter all nodes in ``cells.slots``, which must be empty."""
+    for node in range(cells.state[N_NODES]):
+        cells.slots[_slot_for(cells, cells.nodes[node, KEY])] = node + 1
+
+
+@inline
+def close_list(cells: Cells, node: int, start: int) -> None:
+    """Make the end of the pool, from ``start`` on, the node's list."""
+    cells.nodes[node, START] = start
+    cells.nodes[node, LENGTH] = cells.state[N_USED] - start
+    cells.nodes[node, IS_BITS] = False
+
+
 @inline
 def append(cells: Cells, node: int) -> None:
     used = cells.state[N_USED]
     if used == len(cells.pool):
-        cells.state[FULL] = True
+        cells.state[FULL] = POOL_FULL
     else:
         cells.pool[used], cells.state[N_USED] = node, used + 1
 
