@@ -71,9 +71,12 @@ def _farthest_by_blocks(x: Space, y: Space) -> float:
 
 
 def _farthest_by_trees(x: Space, y: Space) -> float:
-    distance_type = np.empty(0, x.dtype)
+    distance_type = np.empty(0, np.float64)
+    trees = [
+        build_kd_tree(space._replace(rows=space.rows.astype(np.float64, copy=False))) for space in (x, y)
+    ]
     farthest = 0.0
-    for queries, tree in itertools.permutations([build_kd_tree(x), build_kd_tree(y)]):
+    for queries, tree in itertools.permutations(trees):
         for leaves in leaf_groups(queries):
             farthest = farthest_query(queries, leaves, tree, x.metric, distance_type, farthest)
     return farthest

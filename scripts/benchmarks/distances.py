@@ -1,4 +1,4 @@
-"""Pairwise distances beside torch.cdist."""
+"""Pairwise distances beside torch.cdist, and the Hausdorff distance of duplicates."""
 
 import numpy as np
 import torch
@@ -16,7 +16,15 @@ def compare(X, Y=None, required=None):
     return Speed(f"{work}, {X.dtype}", ours, "torch.cdist", theirs, required)
 
 
+def hausdorff_of_duplicates():
+    distinct = np.split(gaussian(200_000, 3), 2)
+    repeated = [rows[np.arange(len(rows)) % 8] for rows in distinct]
+    ours, theirs = race(lambda: nt.hausdorff_distance(*repeated), lambda: nt.hausdorff_distance(*distinct))
+    return Speed("Hausdorff, 100,000 × 3 with 8 distinct rows", ours, "numtopo on distinct rows", theirs, 1)
+
+
 def run():
     yield compare(dataset("fashion-mnist").train[:4000], required=1.5)
     yield compare(gaussian(4000, 2), required=2)
     yield compare(gaussian(3001, 333, dtype=np.float64), gaussian(1777, 333, dtype=np.float64))
+    yield hausdorff_of_duplicates()
