@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 from matplotlib.figure import Figure
 
-from numtopo import plot
+from numtopo import plot, rips_persistence
 
 
 def legend_of(ax):
@@ -39,3 +40,30 @@ def test_the_complex_has_its_edges_and_triangles():
 def test_missing_edges_of_pairs_are_not_drawn():
     ax = plot.edges(np.eye(3), [[0, 1, -1, -1]], ax=Figure().subplots())
     assert [segment.tolist() for segment in ax.collections[1].get_segments()] == [[[1, 0], [0, 1]]]
+
+
+def drawn(function, given):
+    ax = function(given, Figure().subplots())
+    points = [line.get_xydata() for line in ax.lines] + [
+        dots.get_offsets().tolist() for dots in ax.collections
+    ]
+    return points + [path.vertices for lines in ax.collections for path in lines.get_paths()]
+
+
+@pytest.mark.parametrize("function", [plot.diagram, plot.barcode, plot.betti_curves])
+def test_diagrams_are_drawn_from_arrays_as_from_results(rng, function):
+    X = rng.random((30, 2))
+    result, components = rips_persistence(X), rips_persistence(X, 0)
+    for given in (result.diagrams, [bars.tolist() for bars in result.diagrams], {"dgms": result.diagrams}):
+        np.testing.assert_equal(drawn(function, given), drawn(function, result))
+    for given in (components.diagrams[0], components.diagrams[0].tolist()):
+        np.testing.assert_equal(drawn(function, given), drawn(function, components))
+    for given in ([], np.empty((0, 2)), [[-np.inf, -3], [-5, np.inf]]):
+        assert all(np.isfinite(points).all() for points in drawn(function, given))
+    for wrong in (rng.random((5, 3)), "diagram.csv", None):
+        with pytest.raises(ValueError, match=r"a row \(birth, death\) for each bar"):
+            function(wrong)
+
+
+def test_a_single_diagram_claims_no_dimension():
+    assert legend_of(plot.diagram([[0, 1], [1, 3]], Figure().subplots())) == ["bars"]

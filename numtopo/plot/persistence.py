@@ -1,61 +1,90 @@
 """Diagrams, barcodes, Betti curves and subsampling."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from numtopo.plot.axes import axes_or_new, side_legend
+from numtopo.topology.diagrams import as_diagrams, count_alive
 
 if TYPE_CHECKING:
-    from numtopo.topology.rips import RipsPersistence
     from numtopo.topology.subsampling import SubsamplingStability
 
 _MAX_BARS = 40
 
 
-def _beyond(result: "RipsPersistence") -> float:
-    """The scale at which infinity is drawn."""
-    ends = np.concatenate(result.diagrams).ravel()
-    return 1.1 * (result.threshold if result.threshold < np.inf else ends[np.isfinite(ends)].max()) or 1
+class _Bars:
+    """Diagrams by dimension, and the scales ``bottom`` and ``top`` at which infinite ends are drawn."""
+
+    def __init__(self, result: Any) -> None:
+        self.diagrams = as_diagrams(result, "result")
+        self.threshold = getattr(result, "threshold", np.inf)
+        ends = np.concatenate([np.empty((0, 2)), *self.diagrams.values()])
+        finite = ends[np.isfinite(ends)]
+        low = float(finite.min(initial=0))
+        high = self.threshold if self.threshold < np.inf else float(finite.max(initial=0))
+        margin = 0.1 * (high - low) or 1
+        self.bottom = low - margin if (ends == -np.inf).any() else low
+        self.top = high + margin
+
+    def clipped(self, bars: np.ndarray) -> np.ndarray:
+        """The births and the deaths, as they are drawn."""
+        return np.clip(bars, self.bottom, self.top).T
 
 
-def diagram(result: "RipsPersistence", ax: Axes | None = None) -> Axes:
-    """Each bar as a point (birth, death). Those that never die lie on the dotted line."""
-    ax, top = axes_or_new(ax), _beyond(result)
-    ax.plot([0, top], [0, top], color="0.5", linewidth=0.8)
-    ax.axhline(top, color="0.5", linewidth=0.8, linestyle=":")
-    for dim, bars in enumerate(result.diagrams):
-        births, deaths = np.minimum(bars, top).T
-        ax.scatter(births, deaths, 12, color=f"C{dim}", alpha=0.7, linewidths=0, label=f"H{dim}")
+def _label(symbol: str, dim: int | None) -> str:
+    return "bars" if dim is None else f"{symbol}{dim}"
+
+
+def diagram(result: Any, ax: Axes | None = None) -> Axes:
+    """Each bar as a point (birth, death). Those that never die lie on the dotted line.
+
+    ``result`` comes from ``rips_persistence``, or is an array with a row (birth, death) for each bar, or a list
+    of such arrays by dimension.
+    """
+    given = _Bars(result)
+    ax = axes_or_new(ax)
+    ax.plot([given.bottom, given.top], [given.bottom, given.top], color="0.5", linewidth=0.8)
+    ax.axhline(given.top, color="0.5", linewidth=0.8, linestyle=":")
+    for dim, bars in given.diagrams.items():
+        births, deaths = given.clipped(bars)
+        ax.scatter(births, deaths, 12, color=f"C{dim or 0}", alpha=0.7, linewidths=0, label=_label("H", dim))
     ax.set(xlabel="birth", ylabel="death", aspect="equal")
     ax.legend(loc="lower right")
     return ax
 
 
-def barcode(result: "RipsPersistence", ax: Axes | None = None) -> Axes:
-    """The 40 longest bars of each dimension. Those that never die end in an arrow."""
-    ax, top, first = axes_or_new(ax), _beyond(result), 0
+def barcode(result: Any, ax: Axes | None = None) -> Axes:
+    """The 40 longest bars of each dimension. Those that never die end in an arrow.
+
+    ``result`` is as for ``diagram``.
+    """
+    given = _Bars(result)
+    ax = axes_or_new(ax)
+    first = 0
     ticks = {}
-    for dim, bars in enumerate(result.diagrams):
+    for dim, bars in given.diagrams.items():
         shown = bars[np.sort(np.argsort(bars[:, 0] - bars[:, 1])[:_MAX_BARS])]
         rows = first + np.arange(len(shown))
-        ax.hlines(rows, *np.minimum(shown, top).T, color=f"C{dim}")
+        color = f"C{dim or 0}"
+        ax.hlines(rows, *given.clipped(shown), color=color)
         endless = rows[np.isinf(shown[:, 1])]
-        ax.plot(np.full(len(endless), top), endless, f"C{dim}>", markersize=4)
-        ticks[first + len(shown) / 2] = f"H{dim}\n{len(shown)} of {len(bars)}"
+        ax.plot(np.full(len(endless), given.top), endless, f"{color}>", markersize=4)
+        ticks[first + len(shown) / 2] = f"{_label('H', dim)}\n{len(shown)} of {len(bars)}"
         first += len(shown) + 4
     ax.set_yticks(list(ticks), list(ticks.values()))
     ax.set(xlabel="scale", ylim=(first - 2, -2))
     return ax
 
 
-def betti_curves(result: "RipsPersistence", ax: Axes | None = None) -> Axes:
-    """The Betti numbers against the scale."""
+def betti_curves(result: Any, ax: Axes | None = None) -> Axes:
+    """The Betti numbers against the scale. ``result`` is as for ``diagram``."""
+    given = _Bars(result)
     ax = axes_or_new(ax)
-    scales = np.linspace(0, min(result.threshold, _beyond(result)), 1000)
-    for dim, counts in enumerate(result.betti(scales)):
-        ax.step(scales, counts, where="post", color=f"C{dim}", label=f"β{dim}")
+    scales = np.linspace(given.bottom, min(given.threshold, given.top), 1000)
+    for dim, bars in given.diagrams.items():
+        ax.step(scales, count_alive(bars, scales), where="post", color=f"C{dim or 0}", label=_label("β", dim))
     ax.set_yscale("symlog", linthresh=1)
     ax.set(xlabel="scale", ylabel="Betti number", ylim=(-0.1, None))
     ax.legend(loc="upper right")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numtopo.kernels.cpu.union_find import ending_components
+from numtopo.topology.diagrams import count_alive
 from numtopo.topology.filtration import Filtration
 from numtopo.topology.pairing import Pairing, pair_loops, pair_voids
 from numtopo.topology.space import Space, as_space
@@ -40,9 +41,7 @@ class RipsPersistence:
             raise ValueError(
                 f"Betti numbers are known only for scales up to the threshold, {self.threshold}."
             )
-        scales = np.minimum(scale, np.finfo(float).max, dtype=float)
-        counts = [[np.sort(ends).searchsorted(scales, "right") for ends in bars.T] for bars in self.diagrams]
-        return np.array([born - dead for born, dead in counts])
+        return np.array([count_alive(bars, scale) for bars in self.diagrams])
 
     def __repr__(self) -> str:
         return f"RipsPersistence(bars={list(map(len, self.diagrams))}, threshold={self.threshold})"
