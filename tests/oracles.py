@@ -1,8 +1,10 @@
 """Slow, obvious versions of what numtopo computes. This file must not import numtopo."""
 
+import bisect
 import itertools
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 METRICS = ("euclidean", "cosine", "manhattan")
@@ -131,3 +133,28 @@ def exact_distances(X, Y=None, metric="euclidean"):
     differences = abs(X[:, None] - (X if Y is None else np.asarray(Y, float)))
     with np.errstate(over="ignore"):
         return differences.sum(axis=2) if metric == "manhattan" else np.hypot.reduce(differences, axis=2)
+
+
+def matching_moves(a, b, ground):
+    """The square matrix of moves between two diagrams, each with a place on the diagonal for the other's bars."""
+    n, m = len(a), len(b)
+    moves = np.zeros((n + m, n + m))
+    moves[:n, :m] = np.linalg.norm(a[:, None] - b, ground, axis=2)
+    moves[:n, m:] = np.linalg.norm(a - a.mean(axis=1, keepdims=True), ground, axis=1)[:, None]
+    moves[n:, :m] = np.linalg.norm(b - b.mean(axis=1, keepdims=True), ground, axis=1)
+    return moves
+
+
+def wasserstein(a, b, order, ground):
+    costs = matching_moves(a, b, ground) ** order
+    return costs[linear_sum_assignment(costs)].sum() ** (1 / order)
+
+
+def bottleneck(a, b):
+    moves = matching_moves(a, b, np.inf)
+    radii = np.unique(moves)
+
+    def suffices(radius):
+        return moves[linear_sum_assignment(moves > radius)].max() <= radius
+
+    return radii[bisect.bisect_left(radii, True, key=suffices)]

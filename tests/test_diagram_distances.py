@@ -62,6 +62,53 @@ def test_huge_bars_do_not_hide_small_ones(rng, order):
     assert together == pytest.approx(nt.wasserstein_distance(a, b, order), rel=1e-12)
 
 
+SHAPES = {
+    "born together": lambda rng, n, shift: [-3, 1 + shift] + [0, 1] * rng.random((n, 2)),
+    "dying together": lambda rng, n, shift: [shift, 2] + [1, 0] * rng.random((n, 2)),
+    "close births": lambda rng, n, shift: [0, 1 + shift] + [0.01, 1] * rng.random((n, 2)),
+    "far from the diagonal": lambda rng, n, shift: np.add([shift, 10 + shift], rng.random((n, 2))),
+    "equal bars": lambda rng, n, shift: np.add([0, 3 + shift], rng.integers(3, size=(n, 2))),
+    "near the diagonal": lambda rng, n, shift: np.sort(rng.random((n, 2))) + shift,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@settings(max_examples=25)
+@given(
+    st.integers(1, 150),
+    st.sampled_from([0, 0, 1, 30]),
+    st.sampled_from([0.0, 0.2]),
+    st.sampled_from([1, 2, 3]),
+    st.sampled_from([1, 2, 2.5, INF]),
+)
+def test_crowded_diagrams(shape, n, extra, shift, order, ground):
+    rng = np.random.default_rng([n, extra])
+    a, b = SHAPES[shape](rng, n, 0.0), SHAPES[shape](rng, n + extra, shift)
+    bottleneck, wasserstein = oracles.bottleneck(a, b), oracles.wasserstein(a, b, order, ground)
+    for pair in ((a, b), (b, a)):
+        assert nt.bottleneck_distance(*pair) == pytest.approx(bottleneck, rel=1e-14)
+        assert nt.wasserstein_distance(*pair, order, ground) == pytest.approx(wasserstein, rel=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-310, 1e-300, 1e160, 1e307])
+@pytest.mark.parametrize(("order", "ground"), [(1, INF), (2, 2), (3, 2.5), (INF, INF)])
+def test_distances_follow_the_unit(rng, unit, order, ground):
+    a, b = diagram(rng, 20, 9), diagram(rng, 25, 9)
+    found = nt.wasserstein_distance(a * unit, b * unit, order, ground)
+    assert found / unit == pytest.approx(nt.wasserstein_distance(a, b, order, ground), rel=1e-9)
+    fill = [[-1e308, 1e308]]
+    beside = nt.wasserstein_distance(np.vstack([a * unit, fill]), np.vstack([b * unit, fill]), order, ground)
+    assert beside / found == pytest.approx(1, rel=1e-9)
+
+
+@pytest.mark.parametrize("distance", [nt.bottleneck_distance, nt.wasserstein_distance])
+def test_whole_results_are_refused_with_what_to_pass(rng, distance):
+    result = nt.rips_persistence(rng.random((20, 2)))
+    for given_, advice in [(result, r"result\.diagrams\[1\]"), (result.diagrams, r"as diagrams\[1\]")]:
+        with pytest.raises(ValueError, match=advice):
+            distance(result.diagrams[1], given_)
+
+
 @pytest.mark.parametrize("bars", [[[1, 0]], [[0, np.nan]], [0, 1], [[0, 1, 2]]])
 def test_bad_diagrams(bars):
     with pytest.raises(ValueError, match=r"of a|a must"):

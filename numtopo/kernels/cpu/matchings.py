@@ -1,138 +1,194 @@
-"""Matchings of two diagrams' bars by shortest augmenting paths. Any bar may take the diagonal instead.
+"""The cheapest matching of two diagrams' bars, where any bar may be left alone at a cost of its own."""
 
-A search keeps, for each bar of the second diagram, its ``slack`` and the bar that it is reached from.
-NaN marks the bars that it has been to, and the padding.
-"""
-
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from numtopo.kernels.cpu.signals import check_signals
-from numtopo.kernels.cpu.simd import bits, greater, lesser, load, lowest_bit, narrow, smallest, store, where
-from numtopo.kernels.jit import inline, kernel
+from numtopo.kernels.cpu.simd import (
+    bits,
+    greater,
+    lesser,
+    load,
+    lowest_bit,
+    narrow,
+    smallest,
+    sqrt,
+    store,
+    where,
+)
+from numtopo.kernels.jit import helper, inline, kernel
 
-_SLACK, _VIA, _TAKEN = range(3)
-_PADDING = 8
+PADDING = 32  # Spare entries, so that a vector may start at the last bar.
+ALONE = -1
+
+_FIRST_STEP = 0.1  # Both relative to the greatest cost of being alone.
+_LAST_STEP = 2.0**-49  # A smaller one might round away.
+_SHRINKAGE = 4
+_TOLERANCE = 1e-13
+_BIDS_PER_CHECK = 4096
+_MATCH, _SKIP_ROW, _SKIP_COLUMN = range(3)
+
+
+class Side(NamedTuple):
+    """One of the two diagrams."""
+
+    bars: ndarray  # A row of births and a row of deaths, padded.
+    alone: ndarray  # The cost of leaving each bar alone.
+    costs: ndarray  # A row for each bar, with its cost with each of the other side's. Empty if `Rule` gives them.
+
+
+class Rule(NamedTuple):
+    """A match costs ``(scale * move) ** order``, with the move measured in the ``ground``-norm."""
+
+    scale: float
+    order: float  # 1 or 2.
+    ground: float  # 1, 2 or infinity.
 
 
 @inline
-def _restart(search: ndarray, m: int) -> None:
-    for j in range(search.shape[1]):
-        search[_SLACK, j] = np.inf if j < m else np.nan
+def _costs(own: Side, i: int, other: Side, j: int, rule: Rule) -> Any:
+    """The costs of matching bar i with a vector of the other side's bars, from j on."""
+    zero = narrow(own.alone, 0)
+    if len(own.costs):
+        return load(zero, own.costs, (i, j), len(other.alone) - j)
+    births = abs(load(zero, other.bars, (0, j)) - own.bars[0, i])
+    deaths = abs(load(zero, other.bars, (1, j)) - own.bars[1, i])
+    if rule.ground == 2:
+        births = births * rule.scale
+        deaths = deaths * rule.scale
+        squares = births * births + deaths * deaths
+        return squares if rule.order == 2 else sqrt(squares)
+    moves = (births + deaths if rule.ground == 1 else greater(births, deaths)) * rule.scale
+    return moves * moves if rule.order == 2 else moves
 
 
-@inline
-def _offer(search: ndarray, j: int, costs: Any, i: int, least: Any) -> Any:
-    slack = load(costs, search, (_SLACK, j))
-    store(where(costs < slack, i, load(costs, search, (_VIA, j))), search, (_VIA, j))
-    return lesser(store(lesser(costs, slack), search, (_SLACK, j)), least)
+@helper(_nrt=False)
+def _two_cheapest(
+    own: Side, i: int, other: Side, rule: Rule, prices: ndarray, lanes: ndarray
+) -> tuple[int, float, float]:
+    """The cheapest partner for bar i with ``prices`` added, its total, and the second cheapest total."""
+    far = best = second = starts = narrow(prices, np.inf)
+    for j in range(0, len(other.alone), len(far)):
+        totals = _costs(own, i, other, j, rule) + load(far, prices, j)
+        second = lesser(greater(best, totals), second)
+        starts = where(totals < best, j, starts)
+        best = lesser(totals, best)
+    cheapest = smallest(best)
+    if cheapest == np.inf:
+        return ALONE, cheapest, cheapest
+    lane = lowest_bit(bits(best == cheapest))
+    store(starts, lanes, 0)
+    partner = int(lanes[lane]) + lane
+    store(best, lanes, 0)
+    lanes[lane] = np.inf
+    return partner, cheapest, smallest(lesser(load(far, lanes, 0), second))
 
 
-@inline
-def _next_bar(search: ndarray, m: int, bound: float) -> int:
-    """A bar whose slack is within ``bound``, and a free one if there is such."""
-    zero, found = narrow(search, 0), -1
-    for j in range(0, m, len(zero)):
-        within = bits(load(zero, search, (_SLACK, j)) <= bound)
-        free = within & bits(load(zero, search, (_TAKEN, j)) == 0)
-        if free:
-            return j + lowest_bit(free)
-        found = j + lowest_bit(within) if within and found < 0 else found
-    return found
+class _Market(NamedTuple):
+    """The state of one side in the auction."""
+
+    partners: ndarray
+    prices: (
+        ndarray  # What the other side pays on top of a match's cost: at least minus the cost of being alone.
+    )
 
 
-@inline
-def _augment(search: ndarray, j: int, held: ndarray, partner: ndarray) -> None:
-    while j >= 0:
-        partner[j] = i = int(search[_VIA, j])
-        search[_TAKEN, j] = 1
-        held[i], j = j, held[i]
+@helper
+def _open_market(side: Side) -> _Market:
+    prices = np.full(len(side.alone) + PADDING, np.inf)
+    for i, cost in enumerate(side.alone):
+        prices[i] = -cost
+    return _Market(np.full(len(side.alone), ALONE), prices)
+
+
+@helper
+def _bid(own: Side, other: Side, rule: Rule, bidders: _Market, goods: _Market, step: float) -> None:
+    """Let each unmatched bar whose price is above its least bid, until it has a partner or is best alone."""
+    lanes = np.empty(PADDING)
+    n_bids = 0
+    for first in range(len(own.alone)):
+        i = first
+        while i != ALONE and bidders.partners[i] == ALONE and bidders.prices[i] > -own.alone[i]:
+            if n_bids % _BIDS_PER_CHECK == 0:
+                check_signals()
+            n_bids += 1
+            j, cheapest, second = _two_cheapest(own, i, other, rule, goods.prices, lanes)
+            if cheapest + step >= own.alone[i]:
+                bidders.prices[i] = -own.alone[i]
+                break
+            paid = min(second + step, own.alone[i])
+            goods.prices[j] += paid - cheapest
+            bidders.prices[i] = -paid
+            outbid = goods.partners[j]
+            bidders.partners[i] = j
+            goods.partners[j] = i
+            if outbid != ALONE:
+                bidders.partners[outbid] = ALONE
+                bidders.prices[outbid] = np.inf
+            i = outbid
 
 
 @kernel
-def covering_radius(a: ndarray, b: ndarray, radius: float) -> float:
-    """The least radius, from ``radius`` up, within which each bar of ``a`` has a bar of ``b`` or the diagonal.
+def cheapest_matching(a: Side, b: Side, rule: Rule) -> ndarray:
+    """The bar of ``b`` for each bar of ``a``, or ``ALONE``, by Bertsekas's auction.
 
-    Both have a row of births and a row of deaths, and ``a`` goes from its longest bar down.
+    Each round ends with every bar within ``step`` of its best choice at the going prices, so the total is
+    within that much a bar of the least. The step shrinks until this is a rounding error.
     """
-    m, far = b.shape[1], narrow(b, np.inf)
-    search, partner, held = np.zeros((3, m + _PADDING)), np.full(m, -1), np.full(a.shape[1], -1)
-    for root in range(a.shape[1]):
-        if (a[1, root] - a[0, root]) / 2 <= radius:
-            break
-        check_signals()
-        _restart(search, m)
-        i = root
-        while True:
-            least = far
-            for j in range(0, m, len(far)):
-                costs = greater(
-                    abs(load(far, b, (0, j), m - j) - a[0, i]), abs(load(far, b, (1, j), m - j) - a[1, i])
-                )
-                least = _offer(search, j, costs, i, least)
-            to_diagonal = (a[1, root] - a[0, root]) / 2  # No bar on the way is shorter.
-            radius = max(radius, min(smallest(least), to_diagonal))
-            if to_diagonal <= radius:
-                break
-            j = _next_bar(search, m, radius)
-            if partner[j] < 0:
-                _augment(search, j, held, partner)
-                break
-            i, search[_SLACK, j] = partner[j], np.nan
-    return radius
+    first = _open_market(a)
+    second = _open_market(b)
+    n = len(a.alone)
+    m = len(b.alone)
+    greatest = max(a.alone.max(), b.alone.max())
+    step = _FIRST_STEP * greatest
+    while True:
+        first.partners.fill(ALONE)
+        second.partners.fill(ALONE)
+        first.prices.fill(np.inf)
+        _bid(a, b, rule, first, second, step)
+        # Bars that nobody wants at their price from the last round bid in turn, or lower it.
+        _bid(b, a, rule, second, first, step)
+        total = -first.prices[:n].sum() - second.prices[:m].sum()
+        if step <= _LAST_STEP * greatest or step * min(n, m) <= _TOLERANCE * total:
+            return first.partners
+        step = max(step / _SHRINKAGE, _LAST_STEP * greatest)
 
 
 @kernel
-def cheapest_matching(costs: ndarray) -> ndarray:
-    """The column for each row, or −1 at no cost, with the least sum of ``costs`` and no column twice."""
-    (n, m), far = costs.shape, narrow(costs, np.inf)
-    search, partner, held = np.zeros((3, m + _PADDING)), np.full(m, -1), np.full(n, -1)
-    prices, seen, seen_at = np.zeros(m + _PADDING), np.empty(m, np.int64), np.empty(m)
-    for root in range(n):
-        check_signals()
-        _restart(search, m)
-        # `offset` is the length of the path to row i, less what that row pays now.
-        i, offset, n_seen, j = root, 0.0, 0, -1
-        leaver, length = root, 0.0  # The best path that ends with a row left alone.
-        while True:
-            least = far
-            for j in range(0, m, len(far)):
-                least = _offer(
-                    search, j, load(far, costs, (i, j), m - j) + load(far, prices, j) + offset, i, least
-                )
-            if length <= smallest(least):
-                j, held[leaver] = held[leaver], -1
-                break
-            j = _next_bar(search, m, smallest(least))
-            if partner[j] < 0:
-                length = smallest(least)
-                break
-            seen[n_seen], seen_at[n_seen], n_seen = j, smallest(least), n_seen + 1
-            i, search[_SLACK, j] = partner[j], np.nan
-            offset = smallest(least) - costs[i, j] - prices[j]
-            leaver, length = (i, offset) if offset < length else (leaver, length)
-        for k in range(n_seen):
-            prices[seen[k]] += max(0.0, length - seen_at[k])
-        _augment(search, j, held, partner)
-    return held
-
-
-@kernel
-def ordered_matching(costs: ndarray) -> ndarray:
-    """``cheapest_matching`` for sorted bars that are all born together, whose matches need not cross."""
-    n, m = costs.shape
-    best, held = np.zeros((n + 1, m + 1)), np.full(n, -1)
+def ordered_matching(a: Side, b: Side, rule: Rule) -> ndarray:
+    """``cheapest_matching`` for sorted bars with one birth or one death, whose matches need not cross."""
+    n = len(a.alone)
+    m = len(b.alone)
+    last_steps = np.empty((n, m), np.uint8)
+    costs = np.empty(m + PADDING)
+    # best[j] is the least cost of the bars of `a` so far together with the first j of `b`.
+    best = np.zeros(m + 1)
+    for j in range(m):
+        best[j + 1] = best[j] + b.alone[j]
     for i in range(n):
+        check_signals()
+        for j in range(0, m, len(narrow(costs, 0))):
+            store(_costs(a, i, b, j, rule), costs, j)
+        without_both = best[0]
+        best[0] = least = best[0] + a.alone[i]
         for j in range(m):
-            best[i + 1, j + 1] = min(best[i, j + 1], best[i, j] + costs[i, j], best[i + 1, j])
+            matched = without_both + costs[j]
+            without_both = best[j + 1]
+            row_alone = without_both + a.alone[i]
+            column_alone = least + b.alone[j]
+            best[j + 1] = least = min(min(matched, row_alone), column_alone)
+            last_steps[i, j] = (
+                _MATCH if least == matched else _SKIP_ROW if least == row_alone else _SKIP_COLUMN
+            )
+    partners = np.full(n, ALONE)
     while n and m:
-        if best[n, m] == best[n - 1, m]:
+        last = last_steps[n - 1, m - 1]
+        if last == _MATCH:
+            partners[n - 1] = m - 1
+        if last != _SKIP_COLUMN:
             n -= 1
-        elif best[n, m] == best[n, m - 1]:
+        if last != _SKIP_ROW:
             m -= 1
-        else:
-            n, m = n - 1, m - 1
-            held[n] = m
-    return held
+    return partners
