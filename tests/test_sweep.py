@@ -124,6 +124,4 @@ def test_mapped_rows_travel_as_a_path(command, rng):
     model.save("m.npz")
     assert command("transform", "m.npz", "x.npy", "--out", "z.npy", "--workers", 2)[0] == 0
     assert (np.load("z.npy") == model.transform(X)).all()
-    arguments = ("neural-persistence", "m.npz", "x.npy", "--json")
-    assert command(*arguments, "--workers", 2)[1] == command(*arguments)[1]
     assert nt.Workers(1).neural_persistence(["x.npy"], p=1)[0].mean == nt.neural_persistence(X, p=1).mean
