@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from numtopo.devices import check_device, kernels
 from numtopo.topology.space import POINT_METRICS, point_spaces
-from numtopo.validation import check_choice
+from numtopo.validation import check_choice, to_host
 
 _MAX_BATCH_SIZE = 8192
 
@@ -16,7 +16,7 @@ def batch_spanning_trees(
     """``minimum_spanning_tree(X[batch])`` for each row of row numbers in ``batches``, stacked."""
     check_choice("metric", metric, POINT_METRICS)
     gpu = check_device(device)
-    (space,), rows = point_spaces({"X": X}, metric, gpu), np.asarray(batches)
+    (space,), rows = point_spaces({"X": X}, metric, gpu), np.asarray(to_host(batches, "batches"))
     if rows.ndim != 2 or rows.dtype.kind not in "iu" or not 2 <= rows.shape[1] <= _MAX_BATCH_SIZE:
         raise ValueError(f"batches must be a matrix of row numbers with 2 to {_MAX_BATCH_SIZE} columns.")
     if not len(rows) or rows.min() < 0 or rows.max() >= len(space.rows):

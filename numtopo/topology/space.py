@@ -114,10 +114,12 @@ def as_space(data: Any, metric: str, name: str = "X", gpu: bool = False) -> Spac
         return point_spaces({name: data}, metric, gpu)[0]
     if is_sparse(data):
         raise ValueError("A precomputed matrix must be dense: a missing distance is not zero.")
-    if not on_gpu(data) and np.ndim(data) == 1:
+    if gpu and (resident := in_place(data, as_distances=True)):
+        return Space(resident[0], PRECOMPUTED, resident[0].dtype)
+    data = to_host(data, name)
+    if data.ndim == 1:
         data = _from_condensed(np.asarray(data), name)
-    resident = in_place(data, as_distances=True) if gpu else None
-    matrix = resident[0] if resident else read_only(distance_matrix(data, name))
+    matrix = read_only(distance_matrix(data, name))
     return Space(matrix, PRECOMPUTED, matrix.dtype)
 
 

@@ -137,7 +137,7 @@ def _is_array(node: Any) -> bool:
 
 
 def _is_matrix(item: Any) -> bool:
-    return np.ndim(item) >= 2
+    return len(np.shape(item)) >= 2
 
 
 def _is_named_pair(item: Any) -> bool:

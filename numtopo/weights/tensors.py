@@ -56,7 +56,7 @@ class Network:
 def tensor_of(value: Any) -> Tensor:
     """An array of any library, or nested lists of numbers."""
     if not hasattr(value, "dtype"):
-        value = np.asarray(value)
+        value = to_host(value, "A layer") if hasattr(value, "shape") else np.asarray(value)
         value = value.astype(float) if value.dtype.kind in "iu" else value  # Typed by hand.
     dtype, is_float = _describe(value.__class__, value.dtype)
     if not is_float and dtype.startswith(("qint", "quint")):  # PyTorch's own carry their scales.
