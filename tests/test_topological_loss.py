@@ -72,3 +72,11 @@ def test_loops_add_their_edges(n, seed):
     assert value == pytest.approx(oracles.topological_loss(DX, DZ) + extra)
     expected = oracles.finite_differences(lambda: nt.topological_loss(X, Z, max_dim=1), Z, 1e-7)
     np.testing.assert_allclose(gradient, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("fill", "dtype"), [(1e200, "f8"), (3.4e38, "f4")])
+def test_overflow_is_an_error(rng, fill, dtype):
+    X, Z = rng.random((2, 9, 4), dtype)
+    X[0] = fill
+    with pytest.raises(ValueError, match="overflows"):
+        nt.topological_loss_and_grad(X, Z)

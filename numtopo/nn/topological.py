@@ -14,7 +14,7 @@ from numtopo.nn.frameworks import differentiable
 from numtopo.topology.filtration import Filtration
 from numtopo.topology.pairing import cascade_edges, pair_loops
 from numtopo.topology.space import PRECOMPUTED, Space, as_space
-from numtopo.validation import check_choice, check_same_rows, read_only
+from numtopo.validation import check_choice, check_same_rows, largest_magnitude, read_only
 
 
 class Comparison:
@@ -92,6 +92,10 @@ def topological_loss_and_grad(
         loss = batch.rtd_lite(1 / n) * codes.unit / n
     else:
         loss = batch.signature(codes.unit, max_dim) * codes.unit * codes.unit
+    if not math.isfinite(loss) or not math.isfinite(largest_magnitude(batch.gradient)):
+        raise ValueError(
+            "The loss or its gradient overflows. Drop the rows that hold fill values, or rescale the data."
+        )
     return loss, batch.gradient.reshape(np.shape(Z))
 
 
