@@ -6,7 +6,7 @@ Each name below is imported on first use, so that ``import numtopo`` costs nothi
 import importlib
 from typing import TYPE_CHECKING
 
-from numtopo.kernels import imports as _imports
+from numtopo.runtime import imports as _imports
 
 __version__ = "0.1.0"
 
@@ -16,22 +16,22 @@ if TYPE_CHECKING:
     from numtopo import datasets as datasets
     from numtopo import nn as nn
     from numtopo import plot as plot
-    from numtopo.kernels.cpu.threads import get_threads as get_threads
-    from numtopo.kernels.cpu.threads import set_threads as set_threads
-    from numtopo.nn.topological import topological_loss as topological_loss
-    from numtopo.nn.topological import topological_loss_and_grad as topological_loss_and_grad
+    from numtopo.autoencoder.estimator import TopologicalAutoencoder as TopologicalAutoencoder
+    from numtopo.geometry.distances import hausdorff_distance as hausdorff_distance
+    from numtopo.geometry.distances import pairwise_distances as pairwise_distances
+    from numtopo.geometry.trees.many import batch_spanning_trees as batch_spanning_trees
+    from numtopo.geometry.trees.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
+    from numtopo.homology.diagrams.distances import bottleneck_distance as bottleneck_distance
+    from numtopo.homology.diagrams.distances import wasserstein_distance as wasserstein_distance
+    from numtopo.homology.rips.persistence import rips_persistence as rips_persistence
+    from numtopo.homology.subsampling import subsampling_stability as subsampling_stability
+    from numtopo.losses.topological import topological_loss as topological_loss
+    from numtopo.losses.topological import topological_loss_and_grad as topological_loss_and_grad
     from numtopo.quality import embedding_quality as embedding_quality
-    from numtopo.search.sweep import sweep as sweep
-    from numtopo.search.workers import Workers as Workers
-    from numtopo.topology.batches import batch_spanning_trees as batch_spanning_trees
-    from numtopo.topology.diagram_distances import bottleneck_distance as bottleneck_distance
-    from numtopo.topology.diagram_distances import wasserstein_distance as wasserstein_distance
-    from numtopo.topology.distances import hausdorff_distance as hausdorff_distance
-    from numtopo.topology.distances import pairwise_distances as pairwise_distances
-    from numtopo.topology.rips import rips_persistence as rips_persistence
-    from numtopo.topology.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
-    from numtopo.topology.subsampling import subsampling_stability as subsampling_stability
-    from numtopo.training.estimator import TopologicalAutoencoder as TopologicalAutoencoder
+    from numtopo.runtime.threads import get_threads as get_threads
+    from numtopo.runtime.threads import set_threads as set_threads
+    from numtopo.sweeps.sweep import sweep as sweep
+    from numtopo.sweeps.workers import Workers as Workers
     from numtopo.weights.convolution import convolution_persistence as convolution_persistence
     from numtopo.weights.deep_graph import deep_graph_persistence as deep_graph_persistence
     from numtopo.weights.monitor import NeuralPersistenceMonitor as NeuralPersistenceMonitor
@@ -40,25 +40,25 @@ if TYPE_CHECKING:
 _SUBPACKAGES = ("datasets", "nn", "plot")
 _HOMES = {
     "NeuralPersistenceMonitor": "weights.monitor",
-    "TopologicalAutoencoder": "training.estimator",
-    "Workers": "search.workers",
-    "batch_spanning_trees": "topology.batches",
-    "bottleneck_distance": "topology.diagram_distances",
+    "TopologicalAutoencoder": "autoencoder.estimator",
+    "Workers": "sweeps.workers",
+    "batch_spanning_trees": "geometry.trees.many",
+    "bottleneck_distance": "homology.diagrams.distances",
     "convolution_persistence": "weights.convolution",
     "deep_graph_persistence": "weights.deep_graph",
     "embedding_quality": "quality",
-    "get_threads": "kernels.cpu.threads",
-    "hausdorff_distance": "topology.distances",
-    "minimum_spanning_tree": "topology.spanning_tree",
+    "get_threads": "runtime.threads",
+    "hausdorff_distance": "geometry.distances",
+    "minimum_spanning_tree": "geometry.trees.spanning_tree",
     "neural_persistence": "weights.persistence",
-    "pairwise_distances": "topology.distances",
-    "rips_persistence": "topology.rips",
-    "set_threads": "kernels.cpu.threads",
-    "subsampling_stability": "topology.subsampling",
-    "sweep": "search.sweep",
-    "topological_loss": "nn.topological",
-    "topological_loss_and_grad": "nn.topological",
-    "wasserstein_distance": "topology.diagram_distances",
+    "pairwise_distances": "geometry.distances",
+    "rips_persistence": "homology.rips.persistence",
+    "set_threads": "runtime.threads",
+    "subsampling_stability": "homology.subsampling",
+    "sweep": "sweeps.sweep",
+    "topological_loss": "losses.topological",
+    "topological_loss_and_grad": "losses.topological",
+    "wasserstein_distance": "homology.diagrams.distances",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

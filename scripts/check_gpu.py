@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import numtopo as nt
-from numtopo.kernels.cuda.runtime import BLOCKS, THREADS, cuda, empty, require_gpu, resident
+from numtopo.runtime.gpu import BLOCKS, THREADS, cuda, empty, require_gpu, resident
 
 
 @cuda.jit

@@ -10,9 +10,9 @@ import numpy as np
 
 from numtopo import datasets
 from numtopo.cli.output import say
+from numtopo.geometry.space import as_space
 from numtopo.io.columns import Roles, Table
 from numtopo.io.tables import read_distances, read_table
-from numtopo.topology.space import as_space
 from numtopo.validation import is_sparse, some
 
 

@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_info
 
 import numtopo as nt
 from numtopo.cli.output import say, versions
-from numtopo.devices import check_device, kernels
 from numtopo.io.archive import to_json
-from numtopo.kernels.cpu.products import matmul
-from numtopo.kernels.cpu.simd import REGISTER_BYTES
-from numtopo.kernels.machine import allowed_threads, memory_limit
+from numtopo.nn.products_cpu import matmul
+from numtopo.runtime.machine import allowed_threads, memory_limit
+from numtopo.runtime.vectors import REGISTER_BYTES
+from numtopo.validation.devices import check_device, gpu_runtime
 
 
 def run(arguments: Namespace) -> None:
@@ -51,10 +51,10 @@ def run(arguments: Namespace) -> None:
 def _gpu() -> str:
     try:
         check_device("cuda")
-        kernels("runtime", gpu=True).check_card()
+        gpu_runtime().check_card()
     except ValueError as error:
         return f"none. {error}"
-    return str(getattr(kernels("runtime", gpu=True).cuda.get_current_device(), "name", "simulator"))
+    return str(getattr(gpu_runtime().cuda.get_current_device(), "name", "simulator"))
 
 
 def _use_every_kernel(dtype: type) -> None:

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from numtopo.autoencoder.estimator import TopologicalAutoencoder
+from numtopo.autoencoder.loop import DivergenceError
+from numtopo.autoencoder.rows import draw_rows
+from numtopo.autoencoder.scores import rows_to_score, score_model
 from numtopo.cli.data import read_data, read_distances_of
 from numtopo.cli.fitting import estimator_for, mention_far_rows
 from numtopo.cli.output import print_scores, save_picture, say, versions, write_embedding
 from numtopo.io.archive import to_json, write_json
 from numtopo.io.atomic import output_folder, publishing, remove_partial_entries, shelve
 from numtopo.io.columns import Table
-from numtopo.training.estimator import TopologicalAutoencoder
-from numtopo.training.loop import DivergenceError
-from numtopo.training.rows import draw_rows
-from numtopo.training.scores import rows_to_score, score_model
 
 RESULT_FILES = ("embedding.csv", "model.npz", "embedding.png", "training.png", "report.json")
 _SCORED_ROWS, _SCORED_ENTRIES = 10_000, 40_000_000  # Scoring takes time in the square of the rows.

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from numtopo.autoencoder.estimator import TopologicalAutoencoder
+from numtopo.autoencoder.far_rows import ordinary_places
+from numtopo.autoencoder.recipes import DEFAULTS
+from numtopo.autoencoder.rows import draw_rows
 from numtopo.cli.output import say
 from numtopo.io.columns import Table
-from numtopo.training.estimator import TopologicalAutoencoder
-from numtopo.training.far_rows import ordinary_places
-from numtopo.training.recipes import DEFAULTS
-from numtopo.training.rows import draw_rows
 from numtopo.validation import as_floats, some
 
 _DOMINANT_SHARE, _FEW_COLUMNS, _SAMPLE_ENTRIES = 0.9, 0.25, 1 << 22

@@ -11,7 +11,7 @@ from typing import Any
 import numtopo
 from numtopo.cli.output import print_table, save_picture, say
 from numtopo.io.archive import to_json
-from numtopo.io.checkpoints import natural_order
+from numtopo.io.ordering import natural_order
 from numtopo.validation import some
 from numtopo.weights.comparison import NOT_COMMON, are_lone_matrices, common_names, on_common_layers
 from numtopo.weights.deep_graph import deep_graph_persistence

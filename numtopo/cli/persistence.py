@@ -9,10 +9,10 @@ import numpy as np
 
 from numtopo.cli.data import read_data
 from numtopo.cli.output import print_table, save_picture, say
+from numtopo.homology.rips.persistence import RipsPersistence, rips_persistence
 from numtopo.io.archive import to_json
 from numtopo.io.formats import LOWER_TRIANGLE
 from numtopo.io.source import inner_suffix
-from numtopo.topology.rips import RipsPersistence, rips_persistence
 
 _LISTED_BARS = 5
 

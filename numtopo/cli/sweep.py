@@ -14,7 +14,7 @@ from numtopo.io.archive import to_json
 from numtopo.io.atomic import output_folder, publishing, replacing
 from numtopo.io.text import write_csv
 from numtopo.plot.axes import offscreen
-from numtopo.search.sweep import DEFAULT_GRID, sweep
+from numtopo.sweeps.sweep import DEFAULT_GRID, sweep
 
 RESULT_FILES = ("best.npz", "sweep.png", "sweep.csv")
 

@@ -4,9 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 import numtopo
+from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.cli.data import read_data
 from numtopo.cli.output import say, write_embedding
-from numtopo.training.estimator import TopologicalAutoencoder
 
 
 def run(arguments: Namespace) -> None:

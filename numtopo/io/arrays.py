@@ -11,7 +11,7 @@ import numpy as np
 from numtopo.io.columns import Options, Roles, Table, as_text, distinct, split_frame
 from numtopo.io.npz import Tensor, npz_tensors
 from numtopo.io.source import USE_NPY, open_bytes, optional
-from numtopo.limits import check_memory
+from numtopo.runtime.limits import check_memory
 from numtopo.validation import as_table, is_sparse, some
 
 _DATA_KEYS, _LABEL_KEYS = ("X", "x", "data", "features"), ("y", "labels", "label", "target")

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.io.checkpoints import natural_order
 from numtopo.io.columns import Options, Roles, Table, distinct, split_frame
+from numtopo.io.ordering import natural_order
 from numtopo.io.source import USE_NPY, open_text, optional
-from numtopo.limits import check_memory
+from numtopo.runtime.limits import check_memory
 
 _PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 # What pandas' `infer_dtype` says of numbers, and of numbers among other values.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.limits import check_memory
+from numtopo.runtime.limits import check_memory
 
 DAMAGE = (zipfile.BadZipFile, EOFError, zlib.error, NotImplementedError)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from numtopo.limits import check_memory
+from numtopo.runtime.limits import check_memory
 
 USE_NPY = "Save the numbers as .npy, which is read in parts."
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tar")

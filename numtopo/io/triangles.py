@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from numtopo.io.columns import Roles, Table
-from numtopo.limits import check_memory
+from numtopo.runtime.limits import check_memory
 from numtopo.validation import is_sparse
 
 _ROUNDING = 1e-6  # A computed diagonal is often not quite zero.

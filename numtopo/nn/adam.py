@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numtopo.kernels.cpu.adam import adam_update
+from numtopo.nn.adam_cpu import adam_update
 from numtopo.nn.parameters import Parameters, aligned_zeros
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import getval, isbox
 
-from numtopo.kernels.cpu.windows import SIDE, move_windows
+from numtopo.nn.convolution_cpu import SIDE, move_windows
 from numtopo.nn.dense import Dense
 from numtopo.nn.network import Initial, Layer
 from numtopo.nn.parameters import Parameters

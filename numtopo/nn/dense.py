@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from autograd.tracer import getval, isbox
 
-from numtopo.kernels.cpu.activation import NORM, RELU_FIRST, RELU_LAST, TRAINING, activate, activate_backward
-from numtopo.kernels.cpu.products import ACCUMULATE, TRANSPOSE_A, TRANSPOSE_B, matmul
+from numtopo.nn.dense_cpu import NORM, RELU_FIRST, RELU_LAST, TRAINING, activate, activate_backward
 from numtopo.nn.network import Initial
 from numtopo.nn.parameters import Parameters
+from numtopo.nn.products_cpu import ACCUMULATE, TRANSPOSE_A, TRANSPOSE_B, matmul
 from numtopo.validation import check_choice, check_integer
 
 _BLOCKS = {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from autograd.tracer import getval
 
-from numtopo.kernels.cpu.elementwise import tanh_backward
+from numtopo.nn.elementwise_cpu import tanh_backward
 from numtopo.nn.losses import with_gradient
 from numtopo.nn.network import Initial
 from numtopo.nn.parameters import Parameters

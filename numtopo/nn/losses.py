@@ -6,7 +6,7 @@ import numpy as np
 from autograd.extend import defvjp_argnums, primitive
 from autograd.tracer import getval
 
-from numtopo.kernels.cpu.elementwise import squared_error
+from numtopo.nn.elementwise_cpu import squared_error
 from numtopo.nn.primitive import record
 
 

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
+from numtopo.autoencoder.far_rows import find_far_rows
 from numtopo.plot.axes import axes_or_new, side_legend
-from numtopo.training.far_rows import find_far_rows
 from numtopo.validation import as_floats, as_table
 
 _PAIRED = mpl.colormaps["tab20"](np.arange(20))

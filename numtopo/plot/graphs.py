@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import ArrayLike
 
+from numtopo.geometry.distances import pairwise_distances
 from numtopo.plot.embeddings import embedding
-from numtopo.topology.distances import pairwise_distances
 from numtopo.validation import as_floats, as_table, check_number
 
 _MAX_TRIANGLES = 500_000

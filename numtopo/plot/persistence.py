@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from numtopo.homology.diagrams.bars import as_diagrams, count_alive
 from numtopo.plot.axes import axes_or_new, side_legend
-from numtopo.topology.diagrams import as_diagrams, count_alive
 
 if TYPE_CHECKING:
-    from numtopo.topology.subsampling import SubsamplingStability
+    from numtopo.homology.subsampling import SubsamplingStability
 
 _MAX_BARS = 40
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from numtopo.plot.axes import axes_or_new, literal
 
 if TYPE_CHECKING:
-    from numtopo.search.sweep import SweepResult
+    from numtopo.sweeps.sweep import SweepResult
 
 _MAX_ROWS = 40
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.kernels.cpu.densities import densities, moments
-from numtopo.kernels.cpu.ranks import nearest, rank_queries
-from numtopo.topology.arithmetic import power_of_two_below
-from numtopo.topology.diagram_distances import wasserstein_distance
-from numtopo.topology.rips import space_persistence
-from numtopo.topology.space import Space, as_space
+from numtopo.geometry.arithmetic import power_of_two_below
+from numtopo.geometry.space import Space, as_space
+from numtopo.homology.diagrams.distances import wasserstein_distance
+from numtopo.homology.rips.persistence import space_persistence
+from numtopo.quality.densities_cpu import densities, moments
+from numtopo.quality.ranks_cpu import nearest, rank_queries
 from numtopo.validation import check_integer, check_same_rows
 
 _NEIGHBOURHOODS = range(10, 201, 10)

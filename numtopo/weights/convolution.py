@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.kernels.cpu.unrolled import span_filters
 from numtopo.validation import as_floats, check_finite, check_integer, check_number
+from numtopo.weights.convolution_cpu import span_filters
 from numtopo.weights.persistence import NeuralPersistence, check_order, network_scale, summarize
 from numtopo.weights.tensors import as_array
 from numtopo.weights.tree import LayerTree

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.io.checkpoints import natural_order
-from numtopo.kernels.cpu.products import TRANSPOSE_A, TRANSPOSE_B, max_min_product
+from numtopo.io.ordering import natural_order
+from numtopo.nn.products_cpu import TRANSPOSE_A, TRANSPOSE_B, max_min_product
 from numtopo.validation import as_floats, check_finite, some
 from numtopo.weights.layers import Layers, Patterns
 from numtopo.weights.persistence import NeuralPersistence, check_order, network_scale, summarize

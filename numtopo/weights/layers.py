@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from numtopo.devices import in_place
 from numtopo.validation import check_choice, some
+from numtopo.validation.devices import in_place
 from numtopo.weights.forms import Form, outputs_last, plain
 from numtopo.weights.names import VECTOR, bias_name
 from numtopo.weights.quantized import refuse_unnamed_codes, resolve_quantized

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.devices import check_device
 from numtopo.validation import some
+from numtopo.validation.devices import check_device
 from numtopo.weights.layers import Layers, Patterns
 from numtopo.weights.tree import LayerTree, layer_tree
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from numtopo.kernels.cpu.windows import SIDE
+from numtopo.nn.convolution_cpu import SIDE
 from numtopo.weights import forms
 from numtopo.weights.forms import Form
 from numtopo.weights.names import UNKNOWN, bias_name, is_matrix_name, is_weight_name, why_no_layer

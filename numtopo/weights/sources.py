@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.io.checkpoints import checkpoint_tensors
+from numtopo.weights.files import checkpoint_tensors
 from numtopo.weights.tensors import Network, tensor_of
 from numtopo.weights.torch_modules import add_module, add_packed, is_module, module_state
 

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.devices import kernels, to_gpu
-from numtopo.kernels.cpu.threads import get_threads
-from numtopo.topology.forest import Forest
-from numtopo.topology.space import coprime
+from numtopo.geometry.space import coprime
+from numtopo.geometry.trees.forest import Forest
+from numtopo.runtime.threads import get_threads
 from numtopo.validation import as_floats, check_finite, read_only, to_host
+from numtopo.validation.devices import kernels, to_gpu
 
 _ENTRIES_PER_TASK = 1 << 15
 _EXACT_IN_FLOAT32 = 1 << 24  # The kernels hold vertex numbers as floats.
 _SAMPLE_HITS = 24  # How many of the n − 1 extreme weights a sample is expected to hold.
 
 
-_kernels = functools.cache(functools.partial(kernels, "matrices"))
+_kernels = functools.cache(functools.partial(kernels, "weights.tree"))
 
 
 class LayerTree(NamedTuple):

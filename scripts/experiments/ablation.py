@@ -2,7 +2,7 @@
 
 import numtopo as nt
 from experiments.runs import COLUMNS, print_header, print_row
-from numtopo.training.recipes import DEFAULTS
+from numtopo.autoencoder.recipes import DEFAULTS
 
 VARIANTS = {
     "Defaults": {},

@@ -8,7 +8,8 @@ import oracles
 import pytest
 
 import numtopo as nt
-from numtopo.kernels.cuda import distances, runtime
+from numtopo.geometry import distances_cuda as distances
+from numtopo.runtime import gpu as runtime
 
 SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
 real_gpu = pytest.mark.skipif(

@@ -13,13 +13,13 @@ import numpy as np
 import pytest
 
 import numtopo as nt
-from numtopo import limits
+from numtopo.runtime import limits
 
 pytest.importorskip("numba_cuda", reason="the extra 'cuda' is not installed")
 from numba.cuda import dispatcher
 from numba.cuda.cudadrv import devices, driver
 
-from numtopo.kernels.cuda import runtime
+from numtopo.runtime import gpu as runtime
 
 CARD_BYTES = 10**10
 

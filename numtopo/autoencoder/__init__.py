@@ -1,0 +1,1 @@
+"""The estimator, its training and its stored files."""

@@ -1,0 +1,1 @@
+"""Metrics, distances and spanning trees."""

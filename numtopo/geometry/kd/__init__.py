@@ -1,0 +1,1 @@
+"""A k-d tree, for points in few dimensions."""

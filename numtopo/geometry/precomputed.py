@@ -1,0 +1,81 @@
+"""Checking a distance matrix, and telling its rounding errors from its faults."""
+
+from typing import Any
+
+import numpy as np
+
+from numtopo.geometry.precomputed_cpu import is_distance_matrix
+from numtopo.validation import as_floats, as_table, check_finite, read_only
+
+_ROUNDING = 1e-5  # The asymmetry or diagonal, relative to the largest entry, that is put down to rounding.
+_OUTLYING = 1000  # An entry this many times the size of most points' largest is no measure for the others.
+_ROUNDING_STEPS = {
+    2: 2,
+    4: 64,
+    8: 1024,
+}  # How many epsilons a computed value may be off, by its size in bytes.
+
+
+def distance_matrix(data: Any, name: str) -> np.ndarray:
+    """``data`` as a symmetric float matrix with a zero diagonal and no negative entry.
+
+    Where rounding broke its symmetry, the upper triangle counts. What it made negative is zero.
+    """
+    table = as_table(data, name)
+    matrix = as_floats(table)
+    if matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"A precomputed matrix must be square, and {name} has shape {matrix.shape}.")
+    if is_distance_matrix(read_only(matrix)):
+        return matrix
+    check_finite(matrix, name)
+    scale = _ordinary_scale(matrix)
+    given_type = np.dtype(np.float16) if table.dtype == np.float16 else matrix.dtype
+
+    if fault := _worst_fault(-matrix, _precision(given_type) * scale, given_type):
+        i, j = fault
+        raise ValueError(f"The distance matrix is negative at [{i}, {j}]: {matrix[i, j]}.")
+    if fault := _worst_fault(matrix.diagonal(), _ROUNDING * scale, given_type):
+        (i,) = fault
+        raise ValueError(f"The distance matrix has a non-zero diagonal at [{i}, {i}]: {matrix[i, i]}.")
+    if fault := _worst_fault(abs(matrix - matrix.T), _ROUNDING * np.maximum(matrix, scale), given_type):
+        i, j = sorted(fault)
+        raise ValueError(
+            f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]} and [{j}, {i}] is {matrix[j, i]}."
+        )
+    upper = np.triu(np.maximum(matrix, 0), 1)
+    upper += upper.T
+    return upper
+
+
+def _ordinary_scale(matrix: np.ndarray) -> float:
+    """The largest entry, apart from those far above all distances among three quarters of the points."""
+    n = len(matrix)
+    rank = max(0, n - 1 - max(1, n // 4))
+    reaches = np.partition(matrix, rank, axis=1)[:, rank]
+    reach = float(np.partition(reaches, rank)[rank])
+    if reach <= 0:  # Most points are equal, so the least of the other distances is the measure.
+        reach = float(matrix.min(where=matrix > 0, initial=np.inf))
+    return float(matrix.max(where=matrix <= np.float64(_OUTLYING * reach), initial=0))
+
+
+def _precision(dtype: np.dtype) -> float:
+    return _ROUNDING_STEPS[dtype.itemsize] * float(np.finfo(dtype).eps)
+
+
+def _worst_fault(errors: np.ndarray, tolerance: Any, given_type: np.dtype) -> tuple[int, ...] | None:
+    """The index of the largest error above ``tolerance`` that no subtraction from 1 explains, if any.
+
+    In 1 − similarity, the errors are a few whole steps of the floats around 1, however small the distances
+    are. The subtraction may have been in float32 even if the matrix is not.
+    """
+    places = np.flatnonzero(errors > tolerance)
+    sizes = errors.flat[places].astype(float)
+    explained = np.zeros(len(sizes), bool)
+    for dtype in (given_type, np.dtype(np.float32)):
+        steps = np.minimum(sizes, 1) / (float(np.finfo(dtype).eps) / 4)
+        is_whole = abs(steps - steps.round()) <= 1e-6 * steps  # Text may hold only float32's digits.
+        explained |= is_whole & (sizes <= _precision(dtype))
+    if explained.all():
+        return None
+    worst = places[np.where(explained, 0, sizes).argmax()]
+    return tuple(map(int, np.unravel_index(worst, errors.shape)))

@@ -1,0 +1,1 @@
+"""Minimum spanning trees: the persistence pairing in dimension 0."""

@@ -1,0 +1,98 @@
+"""Vietoris-Rips persistence."""
+
+import math
+import numbers
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numtopo.geometry.space import Space, as_space
+from numtopo.geometry.trees.spanning_tree import spanning_tree
+from numtopo.geometry.trees.union_find_cpu import ending_components
+from numtopo.homology.diagrams.bars import count_alive
+from numtopo.homology.rips.filtration import Filtration
+from numtopo.homology.rips.pairing import Pairing, pair_loops, pair_voids
+from numtopo.validation import check_choice
+
+
+@dataclass(frozen=True, repr=False)
+class RipsPersistence:
+    """Persistent homology with coefficients in Z/2, with an entry for each dimension.
+
+    Attributes
+    ----------
+    diagrams
+        Arrays of shape (k, 2) with a (birth, death) for each bar of positive length. A bar that
+        outlasts the threshold dies at infinity.
+    pairs
+        Arrays of shape (k, 4) with the two vertices of each bar's birth edge and the two of its death
+        edge, and −1 for an edge that does not exist. In dimension 0 the birth is the first vertex, twice,
+        of the component that ends.
+    """
+
+    diagrams: list[np.ndarray]
+    pairs: list[np.ndarray]
+    threshold: float
+
+    def betti(self, scale: ArrayLike) -> np.ndarray:
+        """The Betti numbers at a scale. An array of scales gives the Betti curves, a row for each dimension."""
+        if not np.all(np.less_equal(scale, self.threshold)):
+            raise ValueError(
+                f"Betti numbers are known only for scales up to the threshold, {self.threshold}."
+            )
+        return np.array([count_alive(bars, scale) for bars in self.diagrams])
+
+    def __repr__(self) -> str:
+        return f"RipsPersistence(bars={list(map(len, self.diagrams))}, threshold={self.threshold})"
+
+
+def rips_persistence(
+    X: ArrayLike, max_dim: int = 1, metric: str = "euclidean", threshold: float = math.inf
+) -> RipsPersistence:
+    """The persistence of the Rips filtration of the rows of ``X``, in dimensions 0 to ``max_dim`` ≤ 2.
+
+    With ``metric="precomputed"``, ``X`` is a distance matrix, square or condensed as by SciPy's ``pdist``.
+    Scales are distances, not radii. Edges longer than ``threshold`` are left out.
+    """
+    check_choice("max_dim", max_dim, (0, 1, 2))
+    if not (isinstance(threshold, numbers.Real) and float(threshold) >= 0):
+        raise ValueError(f"threshold must be a number of at least 0, not {threshold!r}.")
+    return space_persistence(as_space(X, metric), max_dim, float(threshold))
+
+
+def space_persistence(space: Space, max_dim: int, threshold: float = math.inf) -> RipsPersistence:
+    limit, higher = threshold / space.unit, []
+    if max_dim == 0:
+        tree = spanning_tree(space)
+    else:
+        filtration = Filtration(space, limit, stop_after_loops=max_dim == 1)
+        loops = pair_loops(filtration)
+        pairings = [loops] if max_dim == 1 else [loops, pair_voids(filtration, loops)]
+        higher, tree = [bars(filtration, pairing) for pairing in pairings], filtration.forest.in_order()
+    diagrams, pairs = zip(_components(len(space.rows), *tree, limit), *higher, strict=True)
+    return RipsPersistence([space.in_true_units(diagram) for diagram in diagrams], list(pairs), threshold)
+
+
+def bars(filtration: Filtration, pairing: Pairing) -> tuple[np.ndarray, np.ndarray]:
+    """The diagram and the critical edges of the classes that last, in the order of their birth."""
+    ends = np.empty((len(pairing.births), 2), np.int64)
+    ends[:, 0], ends[:, 1] = pairing.births, pairing.deaths
+    diagram, edges = (
+        filtration.lengths[ends].astype(float),
+        filtration.edges.take(ends, axis=0).astype(np.int64),
+    )
+    diagram[ends < 0], edges[ends < 0] = np.inf, -1
+    lasting = diagram[:, 0] < diagram[:, 1]
+    return diagram[lasting], edges[lasting].reshape(-1, 4)
+
+
+def _components(
+    n: int, edges: np.ndarray, lengths: np.ndarray, limit: float
+) -> tuple[np.ndarray, np.ndarray]:
+    lengths = lengths.astype(float)
+    first, stop = lengths.searchsorted([0, limit], "right")
+    diagram, pairs = np.zeros((n, 2)), np.full((n, 4), -1)
+    diagram[:stop, 1], diagram[stop:, 1], pairs[:stop, 2:] = lengths[:stop], np.inf, edges[:stop]
+    pairs[:, 0] = pairs[:, 1] = ending_components(n, edges[:stop])
+    return diagram[first:], pairs[first:]

@@ -1,0 +1,1 @@
+"""The terms that compare a batch's codes with its data."""

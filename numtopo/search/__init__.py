@@ -1,1 +1,0 @@
-"""Many jobs at once: sweeps over settings, on local processes or on a Dask cluster."""

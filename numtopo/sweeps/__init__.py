@@ -1,0 +1,1 @@
+"""Searches over settings, and the workers that run them."""
