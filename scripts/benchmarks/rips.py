@@ -9,7 +9,8 @@ import redzed_tda
 import numtopo as nt
 from benchmarks import timing
 from benchmarks.timing import Bounded, Speed, dataset, gaussian, race
-from numtopo.io.ripser_formats import read_lower_distances
+from numtopo.io.columns import Roles
+from numtopo.io.tables import read_distances
 
 SUITE_FILES = [
     ("dragon_1000.txt", 1, np.inf),
@@ -46,7 +47,7 @@ def suite():
     yield compare("2,000 on a torus", nt.datasets.torus(2000, random_state=0)[0], 1, required=1)
     for name, max_dim, threshold in SUITE_FILES if timing.DATA_FOLDER else []:
         path = Path(timing.DATA_FOLDER, "rips", name)
-        X = np.loadtxt(path) if path.suffix == ".txt" else read_lower_distances(path)
+        X = np.loadtxt(path) if path.suffix == ".txt" else read_distances(path, Roles()).features
         yield compare(name, X, max_dim, threshold, required=1)
 
 

@@ -9,7 +9,8 @@ from ripser import ripser
 from scipy.spatial.distance import pdist, squareform
 
 import numtopo as nt
-from numtopo.io.ripser_formats import read_lower_distances
+from numtopo.io.columns import Roles
+from numtopo.io.tables import read_distances
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*point cloud has more columns")
 
@@ -103,7 +104,11 @@ def test_memory_follows_the_edges(rng):
 )
 def test_the_fields_benchmarks(shared_data, name, max_dim, threshold):
     path = shared_data / "rips" / name
-    D = oracles.distances(np.loadtxt(path)) if path.suffix == ".txt" else read_lower_distances(path)
+    D = (
+        oracles.distances(np.loadtxt(path))
+        if path.suffix == ".txt"
+        else read_distances(path, Roles()).features
+    )
     assert_equal_to_ripser(nt.rips_persistence(D, max_dim, "precomputed", threshold), D, threshold)
 
 
