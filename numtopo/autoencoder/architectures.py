@@ -1,47 +1,84 @@
-"""The layers of each architecture."""
+"""The table of architectures, and the layers of each.
+
+The command's parser reads the table, so the layers, which need Numba, are imported when they are built.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from numtopo.autoencoder.recipes import Recipe
-from numtopo.nn import Dense, Gaussian, Layer, Tanh, mlp
-from numtopo.nn.convolution import convolutional
-from numtopo.validation import check_integer
 
-ARCHITECTURES = ("mlp", "linear", "variational", "convolutional")
+if TYPE_CHECKING:
+    from numtopo.nn import Layer
 
-
-def standard_layers(
-    architecture: str, hidden: list[int], n_components: int, width: int, shape: Sequence[int], recipe: Recipe
-) -> tuple[Sequence[Layer], Sequence[Layer]]:
-    """The encoder and the decoder, for ``width`` inputs that stand for rows of the given ``shape``."""
-    if architecture == "linear":
-        return [Dense(n_components)], [Dense(width)]
-    output = [Tanh()] if recipe.tanh_output else []
-    if architecture == "convolutional":
-        if len(shape) not in (2, 3):
-            raise ValueError(
-                "A convolutional architecture needs images: an X of shape (n, h, w), or image_shape."
-            )
-        encoder, decoder = convolutional(tuple(shape), hidden, n_components)
-        return encoder, [*decoder, *output]
-    block = recipe.block
-    decoder = [*mlp(hidden[::-1], width, block), *output]
-    if architecture == "variational":
-        # With this weight, the mean square and the divergence add up to the evidence lower bound.
-        return [*mlp(hidden, 2 * n_components, block), Gaussian(2 / math.prod(shape))], decoder
-    return mlp(hidden, n_components, block), decoder
+EncoderAndDecoder = tuple[Sequence["Layer"], Sequence["Layer"]]
 
 
-def as_sizes(name: str, given: Any) -> list[int]:
-    if isinstance(given, str) or not hasattr(given, "__iter__"):
-        raise ValueError(f"{name} must be a sequence of integers, not {given!r}.")
-    return [check_integer(f"Each entry of {name}", size, 1) for size in given]
+class Blueprint(NamedTuple):
+    """What an architecture is built to."""
+
+    n_inputs: int  # The columns of the data, or of its subspace.
+    row_shape: tuple[int, ...]  # Of a row as the user means it, such as an image's.
+    hidden: list[int]
+    n_components: int
+    recipe: Recipe
 
 
-def as_layers(name: str, given: Any) -> list[Layer]:
-    layers = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-    if not all(hasattr(layer, "initialize") for layer in layers):
-        raise ValueError(f"{name} must be a layer from numtopo.nn, such as Custom, or a list of them.")
-    return layers
+class Architecture(NamedTuple):
+    build: Callable[[Blueprint], EncoderAndDecoder]
+    takes_subspace: bool  # Whether principal components can stand in for the columns.
+
+
+def _multilayer(plan: Blueprint) -> EncoderAndDecoder:
+    from numtopo.nn import mlp
+
+    return mlp(plan.hidden, plan.n_components, plan.recipe.block), _mirrored_decoder(plan)
+
+
+def _linear(plan: Blueprint) -> EncoderAndDecoder:
+    from numtopo.nn import Dense
+
+    return [Dense(plan.n_components)], [Dense(plan.n_inputs)]
+
+
+def _variational(plan: Blueprint) -> EncoderAndDecoder:
+    from numtopo.nn import Gaussian, mlp
+
+    means_and_variances = mlp(plan.hidden, 2 * plan.n_components, plan.recipe.block)
+    # With this weight, the mean square and the divergence add up to the evidence lower bound.
+    sampling = Gaussian(2 / math.prod(plan.row_shape))
+    return [*means_and_variances, sampling], _mirrored_decoder(plan)
+
+
+def _convolutional(plan: Blueprint) -> EncoderAndDecoder:
+    from numtopo.nn.convolution import convolutional
+
+    if len(plan.row_shape) not in (2, 3):
+        raise ValueError(
+            "A convolutional architecture needs images: an X of shape (n, h, w), or image_shape."
+        )
+    encoder, decoder = convolutional(plan.row_shape, plan.hidden, plan.n_components)
+    return encoder, _with_output(decoder, plan)
+
+
+def _mirrored_decoder(plan: Blueprint) -> Sequence["Layer"]:
+    from numtopo.nn import mlp
+
+    return _with_output(mlp(plan.hidden[::-1], plan.n_inputs, plan.recipe.block), plan)
+
+
+def _with_output(decoder: Sequence["Layer"], plan: Blueprint) -> Sequence["Layer"]:
+    from numtopo.nn import Tanh
+
+    if plan.recipe.tanh_output:
+        return [*decoder, Tanh()]
+    return decoder
+
+
+ARCHITECTURES = {
+    "mlp": Architecture(_multilayer, takes_subspace=True),
+    "linear": Architecture(_linear, takes_subspace=True),
+    "variational": Architecture(_variational, takes_subspace=True),
+    "convolutional": Architecture(_convolutional, takes_subspace=False),
+}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numtopo import nn
-from numtopo.autoencoder.architectures import ARCHITECTURES, as_layers
+from numtopo.autoencoder.architectures import ARCHITECTURES
 from numtopo.autoencoder.recipes import OBJECTIVES, PAPER_RECIPES
 from numtopo.geometry.space import POINT_METRICS
 from numtopo.io.archive import to_json
@@ -56,6 +56,23 @@ def check_choices(arguments: Arguments) -> None:
         raise ValueError("extra_loss must be a function of (x, z, reconstruction).")
     if callable(arguments["callbacks"]) or not all(map(callable, arguments["callbacks"])):
         raise ValueError("callbacks must be a list of functions.")
+
+
+def as_sizes(name: str, given: Any) -> list[int]:
+    """An argument such as ``hidden`` as a list of positive integers."""
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
+        raise ValueError(f"{name} must be a sequence of integers, not {given!r}.")
+    return [check_integer(f"Each entry of {name}", size, 1) for size in given]
+
+
+def as_layers(name: str, given: Any) -> list[nn.Layer]:
+    """The argument ``encoder`` or ``decoder`` as a list, which is empty for None."""
+    if given is None:
+        return []
+    layers = list(given) if isinstance(given, list | tuple) else [given]
+    if not all(hasattr(layer, "initialize") for layer in layers):
+        raise ValueError(f"{name} must be a layer from numtopo.nn, such as Custom, or a list of them.")
+    return layers
 
 
 def draw_seed(random_state: Any) -> int:

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numtopo import nn
-from numtopo.autoencoder.architectures import as_layers
-from numtopo.autoencoder.arguments import NETWORKS, STORABLE_LAYERS, describe_layer
+from numtopo.autoencoder.arguments import NETWORKS, STORABLE_LAYERS, as_layers, describe_layer
 from numtopo.autoencoder.far_rows import FarMap
 from numtopo.autoencoder.migrations import FORMAT_VERSION, migrate
 from numtopo.autoencoder.model import Autoencoder

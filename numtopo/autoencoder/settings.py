@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.architectures import as_layers, as_sizes, standard_layers
-from numtopo.autoencoder.arguments import Arguments, given_arguments, is_auto
+from numtopo.autoencoder.architectures import ARCHITECTURES, Blueprint
+from numtopo.autoencoder.arguments import Arguments, as_layers, as_sizes, given_arguments, is_auto
 from numtopo.autoencoder.recipes import Recipe
 from numtopo.nn import Layer
 from numtopo.runtime.limits import check_memory
@@ -137,9 +137,8 @@ def resolve(arguments: Arguments, shape: Sequence[int], recipe: Recipe) -> Setti
     subspace = _subspace(arguments, recipe, n_features)
     _check_size(n_features, subspace, [*hidden, n_components], batch_size)
     row_shape = _row_shape(arguments["image_shape"], shape)
-    encoder, decoder = standard_layers(
-        arguments["architecture"], hidden, n_components, subspace or n_features, row_shape, recipe
-    )
+    plan = Blueprint(subspace or n_features, tuple(row_shape), hidden, n_components, recipe)
+    encoder, decoder = ARCHITECTURES[arguments["architecture"]].build(plan)
     own_encoder = as_layers("encoder", arguments["encoder"])
     own_decoder = as_layers("decoder", arguments["decoder"])
 
@@ -202,13 +201,13 @@ def _budget(max_epochs: Any, recipe: Recipe, n_rows: int, steps_per_pass: int) -
 
 def _subspace(arguments: Arguments, recipe: Recipe, n_features: int) -> int | None:
     """The number of principal components to train in, or None for the columns themselves."""
-    is_convolutional = arguments["architecture"] == "convolutional"
+    takes_subspace = ARCHITECTURES[arguments["architecture"]].takes_subspace
     has_own_code = any(arguments[name] for name in ("encoder", "decoder", "extra_loss"))
-    default = None if has_own_code or is_convolutional else recipe.subspace
+    default = recipe.subspace if takes_subspace and not has_own_code else None
     subspace = _or_default(arguments["subspace"], default)
     if subspace is None or check_integer("subspace", subspace, 1) >= n_features:
         return None
-    if is_convolutional or not recipe.keeps_units:
+    if not takes_subspace or not recipe.keeps_units:
         raise ValueError("A subspace goes with neither a recipe nor a convolutional architecture.")
     return subspace
 

@@ -14,6 +14,7 @@ from numtopo.homology.rips.pairing import cascade_edges, pair_loops
 from numtopo.losses.edges_cpu import add_length_gradient, edge_loss, pair_both
 from numtopo.losses.frameworks import differentiable
 from numtopo.losses.layout_terms_cpu import density_term, neighbor_term
+from numtopo.losses.table import LOSS_DIMENSIONS, TOPOLOGICAL_TERMS
 from numtopo.validation import check_choice, check_same_rows, largest_magnitude, read_only
 
 
@@ -74,8 +75,8 @@ def _loop_edges(matrix: np.ndarray, tree: np.ndarray, cascades: bool) -> np.ndar
 
 
 def check_term(term: str, max_dim: int) -> None:
-    check_choice("max_dim", max_dim, (0, 1))
-    check_choice("term", term, ("signature", "rtd-lite"))
+    check_choice("max_dim", max_dim, LOSS_DIMENSIONS)
+    check_choice("term", term, TOPOLOGICAL_TERMS)
     if term == "rtd-lite" and max_dim:
         raise ValueError("RTD-Lite compares spanning trees only, so it takes max_dim=0.")
 
