@@ -1,4 +1,17 @@
-"""The two decorators that compile kernels."""
+"""The decorators that compile kernels and their helpers.
+
+==================  ===========  =============  ===============
+Decorator           Called from  May allocate   Always inlined
+==================  ===========  =============  ===============
+``kernel``          Python       yes            no
+``helper``          kernels      yes            no
+``always_inline``   kernels      yes            yes
+``borrowing``       kernels      no             no
+``inline``          kernels      no             yes
+==================  ===========  =============  ===============
+
+Each also takes Numba's options, as in ``@kernel(fastmath=REORDER_SUMS)``.
+"""
 
 import contextlib
 import functools
@@ -9,7 +22,11 @@ import numba
 
 from numtopo.runtime.cache import KernelCache
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",  # A division by zero gives infinity or NaN, and costs no test.
+    "no_cfunc_wrapper": True,  # No C code calls a kernel, and the wrapper takes time to compile.
+}
 
 # Lets a sum be reordered, so that it vectorises. NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract", "nsz"}
@@ -32,5 +49,19 @@ def helper(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS, **options)
 
 
-# For small helpers that allocate nothing. Counting references to their arrays would cost more than their work.
-inline = functools.partial(helper, forceinline=True, _nrt=False)
+def always_inline(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A helper whose body is put in place of each call, so that its vectors stay in registers."""
+    return helper(function, forceinline=True, **options)
+
+
+def borrowing(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A helper that only borrows its caller's arrays: it counts no references, and cannot allocate.
+
+    Counting references is atomic, so it is slow in a hot loop, and slower where threads share the array.
+    """
+    return helper(function, _nrt=False, **options)
+
+
+def inline(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """A small helper that is both ``always_inline`` and ``borrowing``, so that calling it costs nothing."""
+    return borrowing(function, forceinline=True, **options)

@@ -14,11 +14,15 @@ def check_signals(_: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         python = context.get_python_api(builder)
-        state = python.gil_ensure()
-        kind = ir.FunctionType(ir.IntType(32), [])
-        status = builder.call(cgutils.get_or_insert_function(builder.module, kind, "PyErr_CheckSignals"), [])
-        python.gil_release(state)
-        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
-            context.call_conv.return_exc(builder)
+        check_type = ir.FunctionType(ir.IntType(32), [])
+        check = cgutils.get_or_insert_function(builder.module, check_type, "PyErr_CheckSignals")
+
+        gil_state = python.gil_ensure()
+        status = builder.call(check, [])
+        python.gil_release(gil_state)
+
+        handler_raised = cgutils.is_not_null(builder, status)
+        with cgutils.if_unlikely(builder, handler_raised):
+            context.call_conv.return_exc(builder)  # Python holds the exception already.
 
     return types.none(), emit
