@@ -59,7 +59,8 @@ def limit_blas(count: int) -> None:
 def blas_threads() -> int:
     """The threads of the BLAS that has the fewest."""
     with _locks[os.getpid()]:
-        return min((library.num_threads or 1 for library in _find_libraries().lib_controllers), default=1)
+        counts = [library.num_threads or 1 for library in _find_libraries().lib_controllers]
+    return min(counts, default=1)
 
 
 @contextlib.contextmanager

@@ -34,7 +34,8 @@ def code_digest(module: str) -> str | None:
         name = waiting.pop()
         if name in digests or name in imports.UNRECORDED:
             continue
-        if len(imports.versions.get(name, ())) != 1:
+        n_versions = len(imports.versions.get(name, ()))
+        if n_versions != 1:  # It was loaded by other means, or changed and reloaded.
             return None
         digests[name], imported = _study(name)
         waiting += imported
@@ -48,13 +49,17 @@ def _study(name: str) -> tuple[str, list[str]]:
     # ``from a.b import c`` puts "a.b" and "c" among the code's names, and either may be a module.
     sources = [word for word in code.co_names if word.partition(".")[0] == imports.PACKAGE]
     members = [f"{source}.{word}" for source in sources for word in code.co_names]
-    imported = [module for module in sources + members if module in imports.versions or module in sys.modules]
+    imported = [candidate for candidate in sources + members if _is_module(candidate)]
     return _digest(_meaning(code)), imported
+
+
+def _is_module(name: str) -> bool:
+    return name in imports.versions or name in sys.modules
 
 
 def _meaning(value: object) -> object:
     """Code or a constant in a form that prints alike in every process, without paths and line numbers."""
-    if isinstance(value, frozenset):
+    if isinstance(value, frozenset):  # Its order changes with the process's hash seed.
         return sorted(map(repr, value))
     if not isinstance(value, CodeType):
         return value
@@ -69,7 +74,11 @@ def _digest(value: object) -> str:
 
 
 class _CacheFiles:
-    """One checksummed file for each signature. Numba's shared index races between jobs."""
+    """The files of the kernel ``name`` of ``module``: one for each signature, checksummed by zlib.
+
+    It stands in for Numba's index of all signatures, for which jobs race. Numba's ``key`` names the
+    signature and the processor.
+    """
 
     def __init__(self, folder: str, name: str, module: str) -> None:
         self.folder = Path(folder)
@@ -81,22 +90,24 @@ class _CacheFiles:
         return self.folder / f"{self.name}.{version}.{_digest((key, compiler))}.kernel"
 
     def load(self, key: object) -> object:
+        """What was saved under ``key`` for the code that is running, or None."""
         version = code_digest(self.module)
         if version is None:
             return None
         try:
             return pickle.loads(zlib.decompress(self._path(version, key).read_bytes()))
-        except (OSError, zlib.error):
+        except (OSError, zlib.error):  # Missing or damaged: compile again.
             return None
 
     def save(self, key: object, data: object) -> None:
+        """Write the file under another name first, so that no process ever reads a part of it."""
         version = code_digest(self.module)
         if version is None:
             return
         path = self._path(version, key)
         partial = path.with_suffix(f".{uuid.uuid4().hex}")
         try:
-            partial.write_bytes(zlib.compress(serialize.dumps(data), 1))
+            partial.write_bytes(zlib.compress(serialize.dumps(data), level=1))
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -104,7 +115,7 @@ class _CacheFiles:
 
     def _remove_outdated(self, version: str) -> None:
         """Remove old files of this module's other versions, but none that another Python wrote."""
-        stem, *_, python = self.name.split(".")  # As in "prim.block_trees-88.py311".
+        stem, *_, python = self.name.split(".")  # As in "prim_cpu.block_trees-88.py311".
         for path in self.folder.glob(f"{stem}.*.{python}.*.kernel"):
             if version not in path.name and path.stat().st_mtime < _OUTDATED_BEFORE:
                 path.unlink(missing_ok=True)

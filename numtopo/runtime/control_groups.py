@@ -15,7 +15,8 @@ def memory_limits() -> list[int]:
         limits += _numbers(folder / "memory.max")
         limits += _numbers(folder / "memory.limit_in_bytes")
         # Version 1 also tells the limit of the groups above, which a container cannot see.
-        limits += map(int, re.findall(r"hierarchical_memory_limit (\d+)", _read(folder / "memory.stat")))
+        inherited = re.findall(r"hierarchical_memory_limit (\d+)", _read(folder / "memory.stat"))
+        limits += [int(limit) for limit in inherited]
     return limits
 
 
@@ -54,7 +55,9 @@ def _locate(controllers: str, group: Path) -> tuple[Path, Path]:
             matches = kind == "cgroup2"
         if matches:
             # A container mounts only a part of the hierarchy, from ``top`` down.
-            top, mount = (Path(_unescape(field)) for field in place.split(" ")[3:5])
+            fields = place.split(" ")
+            top = Path(_unescape(fields[3]))
+            mount = Path(_unescape(fields[4]))
             if group.is_relative_to(top):
                 return mount, group.relative_to(top)
     return _USUAL_MOUNT / controllers, group.relative_to("/")

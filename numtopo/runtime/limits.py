@@ -17,7 +17,10 @@ def check_memory(needed: float, job: str, remedy: str) -> None:
 
 
 def _gigabytes(n_bytes: float) -> str:
-    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e9:.2g} GB"
+    gigabytes = n_bytes / 1e9
+    if gigabytes >= 1:
+        return f"{gigabytes:,.1f} GB"
+    return f"{gigabytes:.2g} GB"
 
 
 class TooLargeError(ValueError, MemoryError):

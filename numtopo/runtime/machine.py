@@ -19,10 +19,21 @@ def allowed_threads() -> tuple[int, str]:
         if not explicit.isdecimal() or int(explicit) < 1:
             raise ValueError(f"NUMTOPO_THREADS must be an integer of at least 1, not {explicit!r}.")
         return int(explicit), "NUMTOPO_THREADS"
-    limits = [(config.NUMBA_DEFAULT_NUM_THREADS, "affinity"), (config.NUMBA_NUM_THREADS, "NUMBA_NUM_THREADS")]
-    limits += [(cores, "control group") for cores in control_groups.core_limits()]
-    limits += [(int(value), name) for name in _ALLOWANCES if (value := os.environ.get(name, "")).isdecimal()]
-    return min((limit for limit in limits if limit[0] > 0), key=lambda limit: limit[0])
+    limits = _thread_limits()
+    reason = min(limits, key=limits.__getitem__)  # Of equal limits, the first.
+    return limits[reason], reason
+
+
+def _thread_limits() -> dict[str, int]:
+    """Each limit on the number of threads, by what sets it."""
+    limits = {"affinity": config.NUMBA_DEFAULT_NUM_THREADS, "NUMBA_NUM_THREADS": config.NUMBA_NUM_THREADS}
+    if quotas := control_groups.core_limits():
+        limits["control group"] = min(quotas)
+    for name in _ALLOWANCES:
+        value = os.environ.get(name, "")
+        if value.isdecimal():
+            limits[name] = int(value)
+    return {reason: count for reason, count in limits.items() if count > 0}
 
 
 def memory_limit() -> float:
@@ -50,5 +61,6 @@ def left_under_ulimit() -> float:
         if limit != resource.RLIM_INFINITY:
             import psutil
 
-            left = min(left, limit - getattr(psutil.Process().memory_info(), usage))
+            used = getattr(psutil.Process().memory_info(), usage)
+            left = min(left, limit - used)
     return max(left, 0)
