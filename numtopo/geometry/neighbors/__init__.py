@@ -1,0 +1,1 @@
+"""The nearest neighbours of rows: exact, or approximate with a checked recall."""
