@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from numtopo.geometry.distances import pairwise_distances as pairwise_distances
     from numtopo.geometry.trees.many import batch_spanning_trees as batch_spanning_trees
     from numtopo.geometry.trees.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
-    from numtopo.homology.diagrams.distances import bottleneck_distance as bottleneck_distance
-    from numtopo.homology.diagrams.distances import wasserstein_distance as wasserstein_distance
+    from numtopo.homology.diagrams.bottleneck import bottleneck_distance as bottleneck_distance
+    from numtopo.homology.diagrams.wasserstein import wasserstein_distance as wasserstein_distance
     from numtopo.homology.rips.persistence import rips_persistence as rips_persistence
     from numtopo.homology.subsampling import subsampling_stability as subsampling_stability
     from numtopo.losses.topological import topological_loss as topological_loss
@@ -43,7 +43,7 @@ _HOMES = {
     "TopologicalAutoencoder": "autoencoder.estimator",
     "Workers": "sweeps.workers",
     "batch_spanning_trees": "geometry.trees.many",
-    "bottleneck_distance": "homology.diagrams.distances",
+    "bottleneck_distance": "homology.diagrams.bottleneck",
     "convolution_persistence": "weights.convolution",
     "deep_graph_persistence": "weights.deep_graph",
     "embedding_quality": "quality",
@@ -58,7 +58,7 @@ _HOMES = {
     "sweep": "sweeps.sweep",
     "topological_loss": "losses.topological",
     "topological_loss_and_grad": "losses.topological",
-    "wasserstein_distance": "homology.diagrams.distances",
+    "wasserstein_distance": "homology.diagrams.wasserstein",
 }
 __all__ = [*_SUBPACKAGES, *_HOMES]
 

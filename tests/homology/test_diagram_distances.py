@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import numtopo as nt
+from numtopo.homology.diagrams import bottleneck as bottleneck_module
 
 INF = np.inf
 
@@ -88,6 +89,18 @@ def test_crowded_diagrams(shape, n, extra, shift, order, ground):
     for pair in ((a, b), (b, a)):
         assert nt.bottleneck_distance(*pair) == pytest.approx(bottleneck, rel=1e-14)
         assert nt.wasserstein_distance(*pair, order, ground) == pytest.approx(wasserstein, rel=1e-12)
+
+
+@pytest.mark.parametrize("max_pairs", [0, 3000])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_bisection_takes_over_wherever_the_first_search_gives_up(rng, monkeypatch, shape, max_pairs):
+    monkeypatch.setattr(bottleneck_module, "_MAX_PAIRS", max_pairs)
+    for n, m in [(0, 3), (1, 1), (70, 70), *rng.integers(1, 150, (12, 2))]:
+        a, b = SHAPES[shape](rng, n, 0.0), SHAPES[shape](rng, m, rng.choice([0, 0.2]))
+        expected = oracles.bottleneck(a, b)
+        assert nt.bottleneck_distance(a, b) == pytest.approx(expected, rel=1e-14)
+        for unit in (2.0**-1000, 2.0**1015):
+            assert nt.bottleneck_distance(b * unit, a * unit) / unit == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize("unit", [1e-310, 1e-300, 1e160, 1e307])

@@ -12,10 +12,8 @@ from numtopo.validation import to_host
 def as_diagram(bars: Any, name: str) -> np.ndarray:
     """One dimension's bars, as a float array of shape (k, 2)."""
     if _by_dimension(bars) is not None:
-        example = "result.diagrams[1]" if hasattr(bars, "diagrams") else "diagrams[1]"
-        example = "result['dgms'][1]" if isinstance(bars, Mapping) else example
         raise ValueError(
-            f"{name} must be one diagram, and it holds a list of them. Pass one, such as {example}."
+            f"{name} must be one diagram, and it holds a list of them. Pass one, such as {_example(bars)}."
         )
     if hasattr(bars, "shape"):
         bars = to_host(bars, name)
@@ -30,9 +28,8 @@ def as_diagram(bars: Any, name: str) -> np.ndarray:
     births, deaths = diagram.T
     wrong = ~(births <= deaths) | (births == np.inf) | (deaths == -np.inf)
     if wrong.any():
-        raise ValueError(
-            f"Bar {wrong.argmax()} of {name}, {diagram[wrong.argmax()]}, is not born before it dies."
-        )
+        bar = wrong.argmax()
+        raise ValueError(f"Bar {bar} of {name}, {diagram[bar]}, is not born before it dies.")
     return diagram
 
 
@@ -46,9 +43,20 @@ def as_diagrams(given: Any, name: str) -> dict[int | None, np.ndarray]:
 
 def count_alive(bars: np.ndarray, scale: ArrayLike) -> np.ndarray:
     """The number of bars that are born and not yet dead, at each scale."""
-    scales = np.minimum(scale, np.finfo(float).max, dtype=float)
-    born, dead = (np.sort(ends).searchsorted(scales, "right") for ends in bars.T)
-    return born - dead
+    scales = np.minimum(scale, np.finfo(float).max, dtype=float)  # An endless bar is alive at infinity.
+    births, deaths = bars.T
+    n_born = np.sort(births).searchsorted(scales, "right")
+    n_dead = np.sort(deaths).searchsorted(scales, "right")
+    return n_born - n_dead
+
+
+def _example(given: Any) -> str:
+    """How to take one diagram from what the user has."""
+    if isinstance(given, Mapping):
+        return "result['dgms'][1]"
+    if hasattr(given, "diagrams"):
+        return "result.diagrams[1]"
+    return "diagrams[1]"
 
 
 def _by_dimension(given: Any) -> Any:
@@ -58,7 +66,8 @@ def _by_dimension(given: Any) -> Any:
     if isinstance(given, Mapping):
         return given.get("dgms")
     if isinstance(given, np.ndarray):
-        return given if given.ndim == 3 and given.shape[2] == 2 and len(given) else None
+        is_stack = given.ndim == 3 and given.shape[2] == 2 and len(given) > 0
+        return given if is_stack else None
     if isinstance(given, list | tuple) and any(map(_is_table, given[:2])):
         return given
     return None

@@ -1,4 +1,4 @@
-"""The bottleneck distance, by bisecting a radius within which the long bars of one diagram must be matched.
+"""The bottleneck distance of crowded diagrams, by bisecting a radius within which the long bars must be matched.
 
 *Rows* are the bars to be matched, and *columns* those of the other diagram. Both are sorted by one of their
 two coordinates, so a row's neighbours lie in one *window* of the columns. Taking each row's first free
@@ -11,14 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from numtopo.homology.diagrams.matchings_cpu import PADDING
+from numtopo.homology.diagrams.moves import PADDING
 from numtopo.runtime.jit import helper, inline, kernel
 from numtopo.runtime.signals import check_signals
 from numtopo.runtime.vectors import bits, load, lowest_bit, wide
 
 _SORTED, _OTHER = range(2)
 _NONE = -1
-_UNSEEN = -1.0
+_UNSEEN = (
+    -1.0
+)  # The level of a column that no search has met. Levels are floats, to share vectors with distances.
+_USED = np.nan  # The level of a column that is taken. It equals no level.
+_ALL_BITS = -1
 
 
 class _Graph(NamedTuple):
@@ -31,14 +35,15 @@ class _Graph(NamedTuple):
 
 
 class _Matching(NamedTuple):
-    column_of: ndarray
-    row_of: ndarray
+    column_of: ndarray  # For each row, or _NONE.
+    row_of: ndarray  # For each column, or _NONE.
 
 
 @inline
 def _distance(graph: _Graph, i: int, j: int) -> float:
     along = abs(graph.columns[_SORTED, j] - graph.rows[_SORTED, i])
-    return max(along, abs(graph.columns[_OTHER, j] - graph.rows[_OTHER, i]))
+    across = abs(graph.columns[_OTHER, j] - graph.rows[_OTHER, i])
+    return max(along, across)
 
 
 @inline
@@ -57,19 +62,23 @@ def _count_up_to(graph: _Graph, i: int, offset: float) -> int:
 
 @helper(_nrt=False)
 def _set_window(graph: _Graph, i: int, radius: float) -> None:
+    """Find the columns that are within ``radius`` of row i in the sorted coordinate."""
     graph.windows[i, 0] = _count_up_to(graph, i, np.nextafter(-radius, -np.inf))
     graph.windows[i, 1] = _count_up_to(graph, i, radius)
 
 
 @inline
 def _reset_search(graph: _Graph) -> None:
-    graph.is_open.fill(-1)
+    graph.is_open.fill(_ALL_BITS)
     graph.levels.fill(_UNSEEN)
 
 
 @inline
 def _close(graph: _Graph, j: int, level: float) -> None:
-    graph.is_open[j >> 6] &= ~(1 << (j & 63))
+    """Take column j out of the search, and note its level."""
+    word = j >> 6
+    bit = j & 63
+    graph.is_open[word] &= ~(1 << bit)
     graph.levels[j] = level
 
 
@@ -80,11 +89,12 @@ def _neighbor(graph: _Graph, i: int, start: int, radius: float, level: float) ->
     j = max(start, graph.windows[i, 0])
     stop = graph.windows[i, 1]
     while j < stop:
-        ahead = graph.is_open[j >> 6] >> (j & 63)
-        if not ahead:
-            j = (j | 63) + 1
+        word = j >> 6
+        open_ahead = graph.is_open[word] >> (j & 63)
+        if not open_ahead:
+            j = 64 * (word + 1)
             continue
-        j += lowest_bit(ahead)
+        j += lowest_bit(open_ahead)
         if j >= stop:
             break
         near = abs(load(zero, graph.columns, (_OTHER, j)) - graph.rows[_OTHER, i]) <= radius
@@ -106,18 +116,19 @@ def _fill(graph: _Graph, matching: _Matching, radius: float) -> int:
         j = column_of[i]
         if j != _NONE and _distance(graph, i, j) <= radius < graph.to_diagonal[i]:
             row_of[j] = i
-            _close(graph, j, np.nan)
+            _close(graph, j, _USED)
         else:
             column_of[i] = _NONE
     n_free = 0
     for i in range(len(column_of)):
         if column_of[i] == _NONE and graph.to_diagonal[i] > radius:
-            column_of[i] = j = _neighbor(graph, i, 0, radius, _UNSEEN)
+            j = _neighbor(graph, i, 0, radius, _UNSEEN)
+            column_of[i] = j
             if j == _NONE:
                 n_free += 1
             else:
                 row_of[j] = i
-                _close(graph, j, np.nan)
+                _close(graph, j, _USED)
     return n_free
 
 
@@ -134,7 +145,8 @@ def _set_levels(graph: _Graph, matching: _Matching, radius: float, reached: ndar
             reached[n_free] = i
             n_free += 1
     n_reached = n_free
-    n_done = n_free_columns = 0
+    n_done = 0
+    n_free_columns = 0
     while n_done < n_reached:
         i = reached[n_done]
         level = 0.0 if n_done < n_free else graph.levels[matching.column_of[i]] + 1
@@ -159,11 +171,12 @@ def _augment(graph: _Graph, matching: _Matching, radius: float, root: int, path:
     path[0] = _NONE
     while depth >= 0:
         i = row_of[path[depth - 1]] if depth else root
-        path[depth] = j = _neighbor(graph, i, path[depth] + 1, radius, np.float64(depth))
+        j = _neighbor(graph, i, path[depth] + 1, radius, np.float64(depth))
+        path[depth] = j
         if j == _NONE:
             depth -= 1
             continue
-        _close(graph, j, np.nan)
+        _close(graph, j, _USED)
         if row_of[j] == _NONE:
             break
         depth += 1
@@ -205,37 +218,50 @@ def _better_start(graph: _Graph, previous: _Matching, radius: float) -> _Matchin
         if graph.to_diagonal[i] > radius:
             _set_window(graph, i, radius)
     fresh = _empty_matching(graph)
-    return fresh if _fill(graph, fresh, radius) <= _fill(graph, previous, radius) else previous
+    n_free_in_fresh = _fill(graph, fresh, radius)
+    n_free_in_previous = _fill(graph, previous, radius)
+    return fresh if n_free_in_fresh <= n_free_in_previous else previous
 
 
 @helper(_nrt=False)
 def _longest_move(graph: _Graph, matching: _Matching) -> float:
     longest = 0.0
     for i, j in enumerate(matching.column_of):
-        longest = max(longest, graph.to_diagonal[i] if j == _NONE else _distance(graph, i, j))
+        move = graph.to_diagonal[i] if j == _NONE else _distance(graph, i, j)
+        longest = max(longest, move)
     return longest
 
 
 @kernel
-def covering_radius(rows: ndarray, columns: ndarray, to_diagonal: ndarray, at_least: float) -> float:
+def bisect_radius(rows: ndarray, columns: ndarray, to_diagonal: ndarray, at_least: float) -> float:
     """The least radius, from ``at_least`` up, within which each row has a column of its own or the diagonal.
 
-    ``rows`` and ``columns`` hold the two coordinates in their two rows, and are sorted by the first. ``columns``
-    ends with ``PADDING`` spare ones. ``to_diagonal`` is half of each row's length.
+    Parameters
+    ----------
+    rows : (2, n)
+        The two coordinates of the bars to be matched, sorted by the first.
+    columns : (2, m + PADDING)
+        The same for the other diagram.
+    to_diagonal : (n,)
+        Half of each row's length.
+    at_least
+        A lower bound on the result.
     """
     n = rows.shape[1]
-    m = columns.shape[1]
-    graph = _Graph(
-        rows, columns, to_diagonal, np.empty((n, 2), np.int64), np.empty(m), np.empty(m // 64 + 1, np.int64)
-    )
+    n_padded = columns.shape[1]
+    windows = np.empty((n, 2), np.int64)
+    levels = np.empty(n_padded)
+    is_open = np.empty(n_padded // 64 + 1, np.int64)
+    graph = _Graph(rows, columns, to_diagonal, windows, levels, is_open)
     matching = _empty_matching(graph)
     reached = np.empty(n, np.int64)
     path = np.empty(n + 1, np.int64)
-    radius = low = at_least
+    low = at_least
     high = _longest_move(graph, matching)
+    radius = low
     while low < high:
         matching = _better_start(graph, matching, radius)
-        while True:
+        while True:  # Hopcroft and Karp's phases, until the radius proves enough or too small.
             check_signals()
             n_free, n_reached, n_free_columns = _set_levels(graph, matching, radius, reached)
             if n_free == 0:
@@ -244,7 +270,7 @@ def covering_radius(rows: ndarray, columns: ndarray, to_diagonal: ndarray, at_le
             if n_free_columns < n_free:  # The rows met outnumber their neighbours (Hall).
                 low = _first_way_out(graph, reached[:n_reached], high)
                 break
-            graph.is_open.fill(-1)
+            graph.is_open.fill(_ALL_BITS)
             for root in reached[:n_free]:
                 _augment(graph, matching, radius, root, path)
         middle = np.sqrt(low) * np.sqrt(high)  # The bounds may be many powers of ten apart.

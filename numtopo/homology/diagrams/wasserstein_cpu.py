@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from numtopo.homology.diagrams.moves import PADDING
 from numtopo.runtime.jit import helper, inline, kernel
 from numtopo.runtime.signals import check_signals
 from numtopo.runtime.vectors import (
@@ -20,13 +21,12 @@ from numtopo.runtime.vectors import (
     where,
 )
 
-PADDING = 32  # Spare entries, so that a vector may start at the last bar.
-ALONE = -1
+ALONE = -1  # The partner of a bar that goes to the diagonal.
 
 _FIRST_STEP = 0.1  # Both relative to the greatest cost of being alone.
 _LAST_STEP = 2.0**-49  # A smaller one might round away.
-_SHRINKAGE = 4
-_TOLERANCE = 1e-13
+_SHRINKAGE = 4  # Of the step, from round to round.
+_TOLERANCE = 1e-13  # Relative to the total cost.
 _BIDS_PER_CHECK = 4096
 _MATCH, _SKIP_ROW, _SKIP_COLUMN = range(3)
 
@@ -60,7 +60,8 @@ def _costs(own: Side, i: int, other: Side, j: int, rule: Rule) -> Any:
         deaths = deaths * rule.scale
         squares = births * births + deaths * deaths
         return squares if rule.order == 2 else sqrt(squares)
-    moves = (births + deaths if rule.ground == 1 else greater(births, deaths)) * rule.scale
+    moves = births + deaths if rule.ground == 1 else greater(births, deaths)
+    moves = moves * rule.scale
     return moves * moves if rule.order == 2 else moves
 
 
@@ -68,8 +69,14 @@ def _costs(own: Side, i: int, other: Side, j: int, rule: Rule) -> Any:
 def _two_cheapest(
     own: Side, i: int, other: Side, rule: Rule, prices: ndarray, lanes: ndarray
 ) -> tuple[int, float, float]:
-    """The cheapest partner for bar i with ``prices`` added, its total, and the second cheapest total."""
-    far = best = second = starts = narrow(prices, np.inf)
+    """The cheapest partner for bar i with ``prices`` added, its total, and the second cheapest total.
+
+    ``lanes`` is scratch space, through which single lanes of a vector are read and written.
+    """
+    far = narrow(prices, np.inf)
+    best = far  # Each lane keeps its two cheapest totals, and the start of the vector that held the best.
+    second = far
+    starts = far
     for j in range(0, len(other.alone), len(far)):
         totals = _costs(own, i, other, j, rule) + load(far, prices, j)
         second = lesser(greater(best, totals), second)
@@ -81,6 +88,7 @@ def _two_cheapest(
     lane = lowest_bit(bits(best == cheapest))
     store(starts, lanes, 0)
     partner = int(lanes[lane]) + lane
+    # The runner-up is the best of another lane, or the second of any.
     store(best, lanes, 0)
     lanes[lane] = np.inf
     return partner, cheapest, smallest(lesser(load(far, lanes, 0), second))
@@ -89,10 +97,9 @@ def _two_cheapest(
 class _Market(NamedTuple):
     """The state of one side in the auction."""
 
-    partners: ndarray
-    prices: (
-        ndarray  # What the other side pays on top of a match's cost: at least minus the cost of being alone.
-    )
+    partners: ndarray  # For each bar, one of the other side's or ALONE.
+    # What the other side pays on top of a match's cost: at least minus the cost of being alone. Padded.
+    prices: ndarray
 
 
 @helper
@@ -109,7 +116,7 @@ def _bid(own: Side, other: Side, rule: Rule, bidders: _Market, goods: _Market, s
     lanes = np.empty(PADDING)
     n_bids = 0
     for first in range(len(own.alone)):
-        i = first
+        i = first  # And then each bar that the last bid displaced.
         while i != ALONE and bidders.partners[i] == ALONE and bidders.prices[i] > -own.alone[i]:
             if n_bids % _BIDS_PER_CHECK == 0:
                 check_signals()
@@ -132,7 +139,7 @@ def _bid(own: Side, other: Side, rule: Rule, bidders: _Market, goods: _Market, s
 
 @kernel
 def cheapest_matching(a: Side, b: Side, rule: Rule) -> ndarray:
-    """The bar of ``b`` for each bar of ``a``, or ``ALONE``, by Bertsekas's auction.
+    """The bar of ``b`` for each bar of ``a``, or ``ALONE``, by Bertsekas's auction. The arguments are only read.
 
     Each round ends with every bar within ``step`` of its best choice at the going prices, so the total is
     within that much a bar of the least. The step shrinks until this is a rounding error.
@@ -151,14 +158,18 @@ def cheapest_matching(a: Side, b: Side, rule: Rule) -> ndarray:
         # Bars that nobody wants at their price from the last round bid in turn, or lower it.
         _bid(b, a, rule, second, first, step)
         total = -first.prices[:n].sum() - second.prices[:m].sum()
-        if step <= _LAST_STEP * greatest or step * min(n, m) <= _TOLERANCE * total:
+        excess = step * min(n, m)  # At most so far above the least total.
+        if step <= _LAST_STEP * greatest or excess <= _TOLERANCE * total:
             return first.partners
         step = max(step / _SHRINKAGE, _LAST_STEP * greatest)
 
 
 @kernel
 def ordered_matching(a: Side, b: Side, rule: Rule) -> ndarray:
-    """``cheapest_matching`` for sorted bars with one birth or one death, whose matches need not cross."""
+    """``cheapest_matching`` for sorted bars with one birth or one death, whose matches need not cross.
+
+    This is the dynamic programme of sequence alignment, with a bar of ``a`` for each row of the table.
+    """
     n = len(a.alone)
     m = len(b.alone)
     last_steps = np.empty((n, m), np.uint8)
@@ -172,23 +183,32 @@ def ordered_matching(a: Side, b: Side, rule: Rule) -> ndarray:
         for j in range(0, m, len(narrow(costs, 0))):
             store(_costs(a, i, b, j, rule), costs, j)
         without_both = best[0]
-        best[0] = least = best[0] + a.alone[i]
+        least = best[0] + a.alone[i]
+        best[0] = least
         for j in range(m):
             matched = without_both + costs[j]
             without_both = best[j + 1]
             row_alone = without_both + a.alone[i]
             column_alone = least + b.alone[j]
-            best[j + 1] = least = min(min(matched, row_alone), column_alone)
-            last_steps[i, j] = (
-                _MATCH if least == matched else _SKIP_ROW if least == row_alone else _SKIP_COLUMN
-            )
+            least = min(min(matched, row_alone), column_alone)
+            best[j + 1] = least
+            if least == matched:
+                step = _MATCH
+            elif least == row_alone:
+                step = _SKIP_ROW
+            else:
+                step = _SKIP_COLUMN
+            last_steps[i, j] = step
     partners = np.full(n, ALONE)
-    while n and m:
-        last = last_steps[n - 1, m - 1]
-        if last == _MATCH:
-            partners[n - 1] = m - 1
-        if last != _SKIP_COLUMN:
-            n -= 1
-        if last != _SKIP_ROW:
-            m -= 1
+    i = n - 1
+    j = m - 1
+    while i >= 0 and j >= 0:  # Back along the steps that led to the least total.
+        if last_steps[i, j] == _SKIP_ROW:
+            i -= 1
+        elif last_steps[i, j] == _SKIP_COLUMN:
+            j -= 1
+        else:
+            partners[i] = j
+            i -= 1
+            j -= 1
     return partners
