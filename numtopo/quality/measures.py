@@ -1,24 +1,19 @@
 """The quality measures, in one sweep over blocks of rows of the two distance matrices."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.geometry.arithmetic import power_of_two_below
 from numtopo.geometry.space import Space, as_space
-from numtopo.homology.diagrams.distances import wasserstein_distance
+from numtopo.homology.diagrams.wasserstein import wasserstein_distance
 from numtopo.homology.rips.persistence import space_persistence
-from numtopo.quality.densities_cpu import densities, moments
-from numtopo.quality.ranks_cpu import nearest, rank_queries
+from numtopo.quality.densities import KL_KEYS, Densities
+from numtopo.quality.extent import Extent
+from numtopo.quality.moments import Moments
+from numtopo.quality.ranks import RankErrors
 from numtopo.validation import check_integer, check_same_rows
 
-_NEIGHBOURHOODS = range(10, 201, 10)
-_KL_KEYS = ("kl_0.01", "kl_0.1", "kl_1")
-_LEAST_NORMAL = float(np.finfo(float).tiny)
-_SAFE_SUMS = (1e-250, 1e250)  # Between these, a sum of squares has neither lost terms nor overflowed.
 HIGHER_IS_BETTER = ("continuity", "trustworthiness", "distance_correlation")
-MEASURES = (*_KL_KEYS, "mrre", "rmse", *HIGHER_IS_BETTER)
+MEASURES = (*KL_KEYS, "mrre", "rmse", *HIGHER_IS_BETTER)
 
 
 def embedding_quality(
@@ -29,112 +24,65 @@ def embedding_quality(
     diagram_points: int = 0,
     random_state: int | None = 0,
 ) -> dict[str, float]:
-    """Score the embedding ``Z`` of the data ``X``, whose distances follow ``metric``.
+    """Score an embedding by how well it keeps the data's neighbours, densities and distances.
 
-    Lower is better for ``kl_0.01``, ``kl_0.1``, ``kl_1``, ``mrre`` and ``rmse``, and higher for
-    ``trustworthiness``, ``continuity`` and ``distance_correlation``. All pairs of points count:
-    time grows with their number, and memory only with the number of points.
+    All pairs of points count: time grows with their number, and memory only with the number of points.
 
-    With ``diagram_points``, that many rows are drawn with ``random_state``, and ``wasserstein_0`` and
-    ``wasserstein_1`` are the 1-Wasserstein distances between their two diagrams in each dimension.
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_features)
+        The data, or its distances with ``metric="precomputed"``.
+    Z : array-like of shape (n_rows, n_components)
+        The embedding, whose distances are Euclidean.
+    metric : str
+        The data's metric: as for ``pairwise_distances``, or "precomputed".
+    diagram_points : int
+        If above 0, so many rows are drawn, and their persistence diagrams in the two spaces are compared.
+    random_state : int or None
+        The seed of that draw.
+
+    Returns
+    -------
+    dict of str to float
+        Lower is better for ``kl_0.01``, ``kl_0.1``, ``kl_1``, ``mrre`` and ``rmse``, and higher for
+        ``trustworthiness``, ``continuity`` and ``distance_correlation``. With ``diagram_points``,
+        ``wasserstein_0`` and ``wasserstein_1`` are the diagrams' 1-Wasserstein distances in each dimension.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import numtopo as nt
+    >>> X = np.random.default_rng(0).random((50, 3))
+    >>> nt.embedding_quality(X, X)["trustworthiness"]
+    1.0
+    >>> nt.embedding_quality(X, X[:, :2])["trustworthiness"] < 1
+    True
     """
-    spaces = as_space(X, metric), as_space(Z, "euclidean", "Z")
-    n = len(spaces[0].rows)
-    check_same_rows(n, len(spaces[1].rows))
+    data = as_space(X, metric)
+    latent = as_space(Z, "euclidean", "Z")
+    n = len(data.rows)
+    check_same_rows(n, len(latent.rows))
     if n < 3:
         raise ValueError(f"Scoring an embedding takes at least 3 points, and there are {n}.")
     check_integer("diagram_points", diagram_points, 0)
-    diameters = [_diameter(space) for space in spaces]
-    # Powers of two that bring each space's distances near 1, where they can be squared.
-    scales = np.array([1 / power_of_two_below(max(diameter, _LEAST_NORMAL)) for diameter in diameters])
-    ranks = _RankSums(n)
-    pairs = _PairSums(spaces, scales)
-    density = np.empty((2, n, len(_KL_KEYS)))
-    for (top, data), (_, latent) in zip(*map(Space.row_blocks, spaces), strict=True):
-        ranks.add((data, latent), top, diameters)
-        pairs.add(data, latent)
-        for block, diameter, scale, out in zip((data, latent), diameters, scales, density, strict=True):
-            densities(block, scale, 1 / (diameter * scale or 1), out[top : top + len(block)])
-    p, q = density / density.sum(axis=1, keepdims=True)
-    divergences = np.maximum((p * np.log(p / q)).sum(axis=0), 0)
-    scores = dict(zip(_KL_KEYS, divergences, strict=True)) | ranks.scores() | pairs.scores()
+
+    data_extent = Extent.of(data)
+    latent_extent = Extent.of(latent)
+    densities = Densities(n, data_extent, latent_extent)
+    ranks = RankErrors(n, data_extent, latent_extent)
+    moments = Moments(data, latent, data_extent, latent_extent)
+    for (top, data_block), (_, latent_block) in zip(data.row_blocks(), latent.row_blocks(), strict=True):
+        ranks.add(top, data_block, latent_block)
+        moments.add(data_block, latent_block)
+        densities.add(top, data_block, latent_block)
+    scores = densities.scores() | ranks.scores() | moments.scores()
     if diagram_points:
         chosen = np.random.default_rng(random_state).choice(n, min(n, diagram_points), replace=False)
-        diagrams = (space_persistence(space.take(chosen), 1).diagrams for space in spaces)
-        scores["wasserstein_0"], scores["wasserstein_1"] = map(wasserstein_distance, *diagrams)
+        scores |= _diagram_distances(data.take(chosen), latent.take(chosen))
     return {key: float(value) for key, value in scores.items()}
 
 
-def _diameter(space: Space) -> float:
-    return float(max(block.max() for _, block in space.row_blocks(upper=True)))
-
-
-class _RankSums:
-    """Trustworthiness, continuity and the mean relative rank error."""
-
-    def __init__(self, n: int) -> None:
-        self.n = n
-        self.sizes = np.array([k for k in _NEIGHBOURHOODS if 2 * k < n] or range(1, (n + 1) // 2))
-        self.own_ranks = np.arange(1, self.sizes[-1] + 1)
-        self.intrusions = np.zeros((2, len(self.sizes)))
-        self.relative_errors = np.zeros(len(self.own_ranks))
-
-    def add(self, blocks: tuple[np.ndarray, np.ndarray], top: int, diameters: list[float]) -> None:
-        neighbours = np.empty((2, len(blocks[0]), len(self.own_ranks)), np.int32)
-        for block, diameter, out in zip(blocks, diameters, neighbours, strict=True):
-            nearest(block, top, diameter, out)
-        ranks = np.empty_like(neighbours[0])
-        for side, block in enumerate(blocks):
-            rank_queries(block, top, neighbours[side], neighbours[1 - side], ranks)
-            self.intrusions[side] += [np.maximum(ranks[:, :k] - k, 0).sum() for k in self.sizes.tolist()]
-            self.relative_errors += abs(ranks - self.own_ranks).sum(axis=0) / self.own_ranks
-
-    def scores(self) -> dict[str, float]:
-        n, k = self.n, self.sizes
-        trust, continuity = 1 - (2 * self.intrusions / (n * k * (2 * n - 3 * k - 1))).mean(axis=1)
-        worst = n * np.cumsum(abs(2 * self.own_ranks - n - 1) / self.own_ranks)
-        mrre = (np.cumsum(self.relative_errors) / (2 * worst))[k - 1].mean()
-        return {"mrre": mrre, "continuity": continuity, "trustworthiness": trust}
-
-
-class _PairSums:
-    """The root mean square error and the correlation of the distances."""
-
-    def __init__(self, spaces: tuple[Space, Space], scales: np.ndarray) -> None:
-        self.n = len(spaces[0].rows)
-        self.scales = scales
-        self.coarser = max(spaces, key=lambda space: space.unit)  # Errors are summed in its unit.
-        self.units = np.array([space.unit / self.coarser.unit for space in spaces])
-        # Moments about a typical distance do not cancel when all distances are alike.
-        first_rows = [space.fill(np.empty((1, self.n), space.dtype), 0) for space in spaces]
-        self.centres = np.array(
-            [(row[0, 1:] * scale).mean() for row, scale in zip(first_rows, scales, strict=True)]
-        )
-        self.sums = np.zeros(6)
-        self.rescaled_rmse = 0.0  # The part of the blocks whose errors cannot be squared as they are.
-
-    def add(self, data: np.ndarray, latent: np.ndarray) -> None:
-        out = np.empty((len(data), len(self.sums)))
-        moments(data, latent, self.units, self.scales, self.centres, out)
-        with np.errstate(over="ignore"):
-            sums = out.sum(axis=0)
-        if not _SAFE_SUMS[0] < sums[5] < _SAFE_SUMS[1]:
-            sums[5] = 0
-            errors = abs(data * self.units[0] - latent * self.units[1])
-            if peak := errors.max():
-                part = peak * (math.sqrt(np.square(errors / peak).sum()) / self.n)
-                self.rescaled_rmse = math.hypot(self.rescaled_rmse, part)
-        self.sums += sums
-
-    def scores(self) -> dict[str, float]:
-        a, b = self.centres
-        diagonal = self.n * np.array([-a, -b, a * a, b * b, a * b])
-        x, z, xx, zz, xz = (self.sums[:5] - diagonal) / (self.n * (self.n - 1))
-        variances = np.array([xx - x * x, zz - z * z])
-        constant = variances <= 1e-14 * self.centres**2
-        if constant.any():  # Undefined: 1 if both spaces have a single distance, and 0 otherwise.
-            correlation = float(constant.all())
-        else:
-            correlation = np.clip((xz - x * z) / np.sqrt(variances).prod(), -1, 1)
-        rmse = np.array(math.hypot(math.sqrt(self.sums[5]) / self.n, self.rescaled_rmse))
-        return {"rmse": float(self.coarser.in_true_units(rmse)), "distance_correlation": correlation}
+def _diagram_distances(data: Space, latent: Space) -> dict[str, float]:
+    in_data = space_persistence(data, 1).diagrams
+    in_latent = space_persistence(latent, 1).diagrams
+    return {f"wasserstein_{dim}": wasserstein_distance(in_data[dim], in_latent[dim]) for dim in (0, 1)}

@@ -1,7 +1,7 @@
 """Neighbour ranks in rows of a distance matrix, by counting instead of sorting.
 
 Row i of a block belongs to point ``first + i``. Ties go by index, and a point is not its own
-neighbour.
+neighbour: its entry is NaN while its row is searched, and NaN precedes nothing.
 """
 
 import numpy as np
@@ -17,7 +17,8 @@ _PLAIN_STEPS = 10  # A bisection that takes more has started from an outlier.
 @helper
 def _rank(row: ndarray, length: float, index: int) -> int:
     """One more than the number of entries that precede an entry ``length`` at ``index``."""
-    count, nothing = wide(row, 0), wide(row, np.nan)
+    count = wide(row, 0)
+    nothing = wide(row, np.nan)
     for j in range(0, index, len(count)):
         count = where(load(nothing, row, j, index - j) <= length, count + 1, count)
     for j in range(index, len(row), len(count)):
@@ -27,7 +28,10 @@ def _rank(row: ndarray, length: float, index: int) -> int:
 
 @helper
 def _bound(row: ndarray, k: int, high: float) -> float:
-    """A length with at least ``k`` entries at or below it, and few more unless they are tied."""
+    """A length with at least ``k`` entries at or below it, and few more unless they are tied.
+
+    It is found by bisection, from the ``high`` length that no entry exceeds.
+    """
     low = row.dtype.type(0)
     if _rank(row, low, len(row)) > k:
         return low
@@ -51,21 +55,30 @@ def _bound(row: ndarray, k: int, high: float) -> float:
 
 @helper
 def _nearest_task(i: int, block: ndarray, first: int, diameter: float, neighbours: ndarray) -> None:
-    row, k = block[i], neighbours.shape[1]
+    row = block[i]
+    k = neighbours.shape[1]
     row[first + i] = np.nan
     bound = _bound(row, k, row.dtype.type(diameter))
-    lengths, indices = np.empty(3 * k, row.dtype), np.empty(3 * k, np.int64)
+
+    # Gather the candidates: all entries below the bound, and the first k at it.
+    lengths = np.empty(3 * k, row.dtype)
+    indices = np.empty(3 * k, np.int64)
     nothing = narrow(row, np.nan)
-    n_found = n_tied = 0
+    n_found = 0
+    n_tied = 0
     for start in range(0, len(row), len(nothing)):
         within = bits(load(nothing, row, start, len(row) - start) <= bound)
         while within:
             j = start + lowest_bit(within)
-            n_tied += row[j] == bound
-            if row[j] < bound or n_tied <= k:
-                lengths[n_found], indices[n_found] = row[j], j
-                n_found += 1
-            within &= within - 1
+            within &= within - 1  # Clears that bit.
+            if row[j] == bound:
+                n_tied += 1
+                if n_tied > k:
+                    continue
+            lengths[n_found] = row[j]
+            indices[n_found] = j
+            n_found += 1
+
     found = lengths[:n_found]
     for candidate in range(n_found):
         rank = _rank(found, found[candidate], candidate)
@@ -76,7 +89,19 @@ def _nearest_task(i: int, block: ndarray, first: int, diameter: float, neighbour
 
 @kernel
 def nearest(block: ndarray, first: int, diameter: float, neighbours: ndarray) -> None:
-    """Fill each row of ``neighbours`` with the point's nearest, in order."""
+    """Find each point's nearest neighbours.
+
+    Parameters
+    ----------
+    block : (n_rows, n)
+        Rows of a distance matrix. They are written to, and restored.
+    first
+        The point of the block's first row.
+    diameter
+        The largest distance.
+    neighbours : (n_rows, k), out
+        The points' indices, from the nearest on.
+    """
     parallel_for(_nearest_task, len(block), (block, first, diameter, neighbours), True)
 
 
@@ -84,7 +109,7 @@ def nearest(block: ndarray, first: int, diameter: float, neighbours: ndarray) ->
 def _ranks_task(i: int, block: ndarray, first: int, own: ndarray, queries: ndarray, ranks: ndarray) -> None:
     row = block[i]
     row[first + i] = np.nan
-    known = np.zeros(len(row), np.uint8)
+    known = np.zeros(len(row), np.uint8)  # The ranks of the point's own neighbours, and 0 for the others.
     for position in range(own.shape[1]):
         known[own[i, position]] = position + 1
     for position in range(queries.shape[1]):
@@ -95,5 +120,17 @@ def _ranks_task(i: int, block: ndarray, first: int, own: ndarray, queries: ndarr
 
 @kernel
 def rank_queries(block: ndarray, first: int, own: ndarray, queries: ndarray, ranks: ndarray) -> None:
-    """The rank of each of ``queries``. ``own`` comes from ``nearest``, with at most 255 columns."""
+    """Find the ranks that given points have among each point's neighbours.
+
+    Parameters
+    ----------
+    block, first
+        As for ``nearest``.
+    own : (n_rows, k)
+        What ``nearest`` found in this block, with k at most 255. Their ranks need no counting.
+    queries : (n_rows, k)
+        The points to rank.
+    ranks : (n_rows, k), out
+        Their ranks, from 1.
+    """
     parallel_for(_ranks_task, len(block), (block, first, own, queries, ranks), True)
