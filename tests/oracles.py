@@ -11,8 +11,10 @@ METRICS = ("euclidean", "cosine", "manhattan")
 
 
 def distances(X, Y=None, metric="euclidean"):
-    X = np.asarray(X, float)
-    return cdist(X, X if Y is None else np.asarray(Y, float), metric.replace("manhattan", "cityblock"))
+    dtype = bool if metric == "jaccard" else float
+    X = np.asarray(X, dtype)
+    Y = X if Y is None else np.asarray(Y, dtype)
+    return cdist(X, Y, "cityblock" if metric == "manhattan" else metric)
 
 
 def kruskal(n, weighted_edges):
@@ -128,11 +130,12 @@ def rips_pairs(D, max_dim, threshold=np.inf):
 
 
 def exact_distances(X, Y=None, metric="euclidean"):
-    """Euclidean or Manhattan distances at any magnitude: `hypot` squares nothing."""
+    """Euclidean, Manhattan or Chebyshev distances at any magnitude: `hypot` squares nothing."""
     X = np.asarray(X, float)
     differences = abs(X[:, None] - (X if Y is None else np.asarray(Y, float)))
     with np.errstate(over="ignore"):
-        return differences.sum(axis=2) if metric == "manhattan" else np.hypot.reduce(differences, axis=2)
+        combine = {"euclidean": np.hypot, "manhattan": np.add, "chebyshev": np.maximum}[metric]
+        return combine.reduce(differences, axis=2)
 
 
 def matching_moves(a, b, ground):

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from numtopo.geometry.kd.queries_cpu import farthest_query
 from numtopo.geometry.kd.tree import build_kd_tree, leaf_groups
-from numtopo.geometry.space import POINT_METRICS, Space, point_spaces
+from numtopo.geometry.space import Space, point_spaces
 from numtopo.runtime.limits import check_memory
-from numtopo.validation import check_choice, on_gpu
+from numtopo.validation import on_gpu
 from numtopo.validation.devices import check_device, gpu_runtime, kernels, to_gpu
 
 _BLOCK_ENTRIES = 1 << 21
@@ -25,7 +25,6 @@ def pairwise_distances(
     near rows keep their digits, and float32 input gives a float32 result unless that could overflow.
     With ``device="cuda"`` and ``X`` on the GPU, the result stays there.
     """
-    check_choice("metric", metric, POINT_METRICS)
     gpu = check_device(device)
     spaces = point_spaces({"X": X} if Y is None else {"X": X, "Y": Y}, metric, gpu)
     x, y = spaces[0], spaces[-1]
@@ -49,7 +48,6 @@ def pairwise_distances(
 
 def hausdorff_distance(X: ArrayLike, Y: ArrayLike, metric: str = "euclidean") -> float:
     """The greatest distance from a row of either array to the nearest row of the other."""
-    check_choice("metric", metric, POINT_METRICS)
     x, y = point_spaces({"X": X, "Y": Y}, metric)
     by_trees = x.suits_kd_tree and y.suits_kd_tree and len(x.rows) * len(y.rows) > 1e7
     farthest = _farthest_by_trees(x, y) if by_trees else _farthest_by_blocks(x, y)

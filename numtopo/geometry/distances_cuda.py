@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.geometry.tiles_cuda import ACROSS, COLUMNS, DOWN, ROWS, TILE, tile_distances
+from numtopo.geometry.formulas import Formula
+from numtopo.geometry.tiles_cuda import ACROSS, COLUMNS, DOWN, ROWS, TILE, formula_code, tile_distances
 from numtopo.runtime.gpu import blocks_for, cuda, empty, free_bytes, launch, on_card_of, on_current_card
 
 _MIRROR_FROM_FEATURES = 64  # The mirrored writes are scattered, which costs more than a few terms.
@@ -32,12 +33,12 @@ def distance_tiles(x: Any, y: Any, out: Any, metric: int, mirror: bool, unit: fl
                     out[column, row] = totals[i, j] * unit
 
 
-def distances(x: Any, y: Any, out: Any, metric: int, same: bool, unit: float) -> None:
+def distances(x: Any, y: Any, out: Any, metric: Formula, same: bool, unit: float) -> None:
     """As on the CPU. An ``out`` on the host is filled in as many parts as it takes."""
     with on_card_of(out, x, y):
         y = on_current_card(y)
         x = y if same else on_current_card(x)
-        _fill(x, y, out, metric, same, unit)
+        _fill(x, y, out, formula_code(metric), same, unit)
 
 
 def _fill(x: Any, y: Any, out: Any, metric: int, same: bool, unit: float) -> None:

@@ -1,11 +1,12 @@
 """Checking a distance matrix, and telling its rounding errors from its faults."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from numtopo.geometry.precomputed_cpu import is_distance_matrix
-from numtopo.validation import as_floats, as_table, check_finite, read_only
+from numtopo.validation import as_floats, as_table, check_finite, read_only, to_host
 
 _ROUNDING = 1e-5  # The asymmetry or diagonal, relative to the largest entry, that is put down to rounding.
 _OUTLYING = 1000  # An entry this many times the size of most points' largest is no measure for the others.
@@ -21,6 +22,9 @@ def distance_matrix(data: Any, name: str) -> np.ndarray:
 
     Where rounding broke its symmetry, the upper triangle counts. What it made negative is zero.
     """
+    data = to_host(data, name)
+    if data.ndim == 1:
+        data = _from_condensed(np.asarray(data), name)
     table = as_table(data, name)
     matrix = as_floats(table)
     if matrix.shape[0] != matrix.shape[1]:
@@ -45,6 +49,16 @@ def distance_matrix(data: Any, name: str) -> np.ndarray:
     upper = np.triu(np.maximum(matrix, 0), 1)
     upper += upper.T
     return upper
+
+
+def _from_condensed(entries: np.ndarray, name: str) -> np.ndarray:
+    """The square matrix whose upper triangle is ``entries``, in the order of SciPy's ``pdist``."""
+    from scipy.spatial.distance import squareform
+
+    n = math.isqrt(2 * len(entries)) + 1
+    if n * (n - 1) != 2 * len(entries):
+        raise ValueError(f"A condensed matrix has n(n − 1)/2 entries, and {name} has {len(entries)}.")
+    return squareform(entries)
 
 
 def _ordinary_scale(matrix: np.ndarray) -> float:

@@ -7,47 +7,52 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.geometry import metrics
-from numtopo.geometry.arithmetic import Points, choose_arithmetic
+from numtopo.geometry.arithmetic import choose_arithmetic
 from numtopo.geometry.distances_cpu import distances
-from numtopo.geometry.magnitudes_cpu import magnitude_range
+from numtopo.geometry.formulas import Formula
+from numtopo.geometry.metrics import METRICS, Metric, metric_named
+from numtopo.geometry.metrics import PRECOMPUTED as PRECOMPUTED
+from numtopo.geometry.points import Points, checked_points
 from numtopo.geometry.precomputed import distance_matrix
 from numtopo.geometry.tiles_cpu import STRIP_ROWS
 from numtopo.runtime.limits import check_memory
-from numtopo.validation import (
-    as_floats,
-    as_table,
-    check_choice,
-    check_finite,
-    column_names,
-    is_sparse,
-    on_gpu,
-    read_only,
-    to_host,
-)
-from numtopo.validation.devices import in_place, kernels
+from numtopo.validation import as_floats, check_choice, is_sparse, read_only, to_host
+from numtopo.validation.devices import in_place
 
-POINT_METRICS = {
-    "euclidean": metrics.EUCLIDEAN,
-    "cosine": metrics.SQUARED_EUCLIDEAN,  # Of rows scaled to length 1, and halved.
-    "manhattan": metrics.MANHATTAN,
-}
-METRICS = (*POINT_METRICS, "precomputed")
-PRECOMPUTED = -1
+POINT_METRICS = {name: METRICS[name].formula for name in ("euclidean", "cosine", "manhattan")}
+directions = METRICS["cosine"].prepare
+
+_CHOICES = (*METRICS, PRECOMPUTED)
+_KD_TREE_UP_TO_FEATURES = 24
+_FLOAT32_COUNTS_UP_TO_FEATURES = 2**23  # Twice this is the last count before float32 skips integers.
 
 
 class Space(NamedTuple):
-    """A finite metric space, whose true distances are ``unit`` times those from ``rows``."""
+    """A finite metric space, whose true distances are ``unit`` times those that its methods give."""
 
-    rows: Any
-    metric: int
-    dtype: np.dtype
+    rows: Any  # The prepared rows, or the matrix of distances.
+    metric: Formula | str  # What the kernels take as their `metric`, or PRECOMPUTED.
+    dtype: np.dtype  # Of the distances.
     unit: float = 1.0
-    is_extreme: bool = False  # As in `Arithmetic`.
+    is_extreme: bool = False  # At the ends of float64, which only the CPU's kernels handle.
+    has_kd_tree: bool = False  # As in `Metric`.
+
+    @property
+    def is_precomputed(self) -> bool:
+        """Whether ``rows`` is the matrix of distances."""
+        return self.metric == PRECOMPUTED
+
+    @property
+    def suits_kd_tree(self) -> bool:
+        """Whether a k-d tree serves the metric, and has enough points for their dimension to beat all pairs."""
+        n, n_features = self.rows.shape
+        if not self.has_kd_tree or n_features > _KD_TREE_UP_TO_FEATURES:
+            return False
+        return n > max(300, 40 * 2**n_features)
 
     def matrix(self) -> np.ndarray:
         """All distances. For a precomputed space this may be the caller's own array."""
-        if self.metric == PRECOMPUTED:
+        if self.is_precomputed:
             return self.rows
         n = len(self.rows)
         check_memory(n * n * self.dtype.itemsize, "The matrix of all distances", "Use fewer points.")
@@ -56,44 +61,45 @@ class Space(NamedTuple):
         return read_only(out)
 
     def fill(self, out: np.ndarray, top: int, left: int = 0) -> np.ndarray:
-        """Fill ``out`` with the block of the distance matrix whose corner is (top, left)."""
+        """Fill ``out`` with the block of the distance matrix whose corner is (top, left), and return it."""
         height, width = out.shape
-        if self.metric == PRECOMPUTED:
-            out[:] = self.rows[top : top + height, left : left + width]
+        down = slice(top, top + height)
+        across = slice(left, left + width)
+        if self.is_precomputed:
+            out[:] = self.rows[down, across]
         else:
-            x, y = self.rows[top : top + height], self.rows[left : left + width]
-            distances(x, y, out, self.metric, False, 1.0)
+            distances(self.rows[down], self.rows[across], out, self.metric, False, 1.0)
         return out
 
     def row_blocks(self, upper: bool = False) -> Iterator[tuple[int, np.ndarray]]:
-        """Blocks of whole rows of the matrix, or of their part from the diagonal on, all in one buffer."""
+        """Blocks of whole rows of the matrix, each after the number of its first row, all in one buffer.
+
+        With ``upper``, a block holds only the columns from that number on.
+        """
         n = len(self.rows)
         buffer = np.empty(min(n, STRIP_ROWS) * n, self.dtype)
         for top in range(0, n, STRIP_ROWS):
             left = top if upper else 0
-            shape = min(STRIP_ROWS, n - top), n - left
-            yield top, self.fill(buffer[: shape[0] * shape[1]].reshape(shape), top, left)
+            height = min(STRIP_ROWS, n - top)
+            width = n - left
+            block = buffer[: height * width].reshape(height, width)
+            yield top, self.fill(block, top, left)
 
     def distances_from(self, chosen: np.ndarray) -> np.ndarray:
-        """Some rows of the matrix."""
-        if self.metric == PRECOMPUTED:
+        """The ``chosen`` rows of the matrix."""
+        if self.is_precomputed:
             return self.rows[chosen]
         out = np.empty((len(chosen), len(self.rows)), self.dtype)
         distances(read_only(self.rows[chosen]), self.rows, out, self.metric, False, 1.0)
         return out
 
     def take(self, chosen: np.ndarray) -> "Space":
-        rows = self.rows[np.ix_(chosen, chosen)] if self.metric == PRECOMPUTED else self.rows[chosen]
-        return self._replace(rows=read_only(rows))
-
-    @property
-    def suits_kd_tree(self) -> bool:
-        """Whether there are enough points for their dimension that a spatial tree beats all pairs."""
-        n, n_features = self.rows.shape
-        return self.metric != PRECOMPUTED and n_features <= 24 and n > max(300, 40 << n_features)
+        """The space of the ``chosen`` points."""
+        index = np.ix_(chosen, chosen) if self.is_precomputed else chosen
+        return self._replace(rows=read_only(self.rows[index]))
 
     def in_true_units(self, lengths: np.ndarray) -> np.ndarray:
-        """Convert in place."""
+        """Multiply ``lengths`` by the unit in place, and return them."""
         if self.unit == 1:
             return lengths
         try:
@@ -108,81 +114,51 @@ class Space(NamedTuple):
 
 
 def as_space(data: Any, metric: str, name: str = "X", gpu: bool = False) -> Space:
-    """With ``gpu``, data that is on the GPU stays there if it can."""
-    check_choice("metric", metric, METRICS)
-    if metric != "precomputed":
-        return point_spaces({name: data}, metric, gpu)[0]
-    if is_sparse(data):
-        raise ValueError("A precomputed matrix must be dense: a missing distance is not zero.")
-    if gpu and (resident := in_place(data, as_distances=True)):
-        return Space(resident[0], PRECOMPUTED, resident[0].dtype)
-    data = to_host(data, name)
-    if data.ndim == 1:
-        data = _from_condensed(np.asarray(data), name)
-    matrix = read_only(distance_matrix(data, name))
-    return Space(matrix, PRECOMPUTED, matrix.dtype)
+    """Check ``data``, called ``name`` in messages. With ``gpu``, data on the GPU stays there if it can."""
+    check_choice("metric", metric, _CHOICES)
+    if metric == PRECOMPUTED:
+        return _precomputed_space(data, name, gpu)
+    return point_spaces({name: data}, metric, gpu)[0]
 
 
 def point_spaces(named_data: dict[str, Any], metric: str, gpu: bool = False) -> list[Space]:
-    """Several sets of points, with one float type and one unit."""
-    sets = [(gpu and _on_gpu(data)) or _on_host(data, name) for name, data in named_data.items()]
-    arrays = [points.rows for points in sets]
-    if arrays[0].shape[1] != arrays[-1].shape[1]:
-        raise ValueError(f"X has {arrays[0].shape[1]} columns and Y has {arrays[-1].shape[1]}.")
-    if metric == "cosine":
-        dtype = max(rows.dtype for rows in arrays)
-        return [
-            Space(read_only(directions(as_floats(to_host(rows)), name)), POINT_METRICS[metric], dtype, 0.5)
-            for rows, name in zip(arrays, named_data, strict=True)
-        ]
-    how = choose_arithmetic(sets, POINT_METRICS[metric])
+    """A space for each of one or two sets of points, with one float type and one unit."""
+    entry = metric_named(metric)
+    if gpu and not entry.runs_on_gpu:
+        raise ValueError(f"The {metric} metric has no GPU kernel. Use device='cpu'.")
+    sets = checked_points(named_data, entry, gpu)
+    if entry.degree == 0:
+        return _scale_free_spaces(sets, entry)
+    how = choose_arithmetic(sets, entry)
+    shared = (how.formula, how.distance_type, how.unit, how.is_extreme, entry.has_kd_tree)
+    return [Space(how.convert(points.rows), *shared) for points in sets]
+
+
+def _scale_free_spaces(sets: list[Points], metric: Metric) -> list[Space]:
+    """For a metric whose distances lie near 1 whatever the data's magnitude."""
+    distance_type = max(points.rows.dtype for points in sets)
+    prepared = [metric.prepare(as_floats(to_host(points.rows)), points.name) for points in sets]
+    row_type = max(rows.dtype for rows in prepared)
+    if prepared[0].shape[1] > _FLOAT32_COUNTS_UP_TO_FEATURES:
+        row_type = np.dtype(np.float64)
+    prepared = [read_only(rows.astype(row_type, copy=False)) for rows in prepared]
     return [
-        Space(
-            rows if on_gpu(rows) else read_only(rows), how.metric, how.distance_type, how.unit, how.is_extreme
-        )
-        for rows in map(how.convert, arrays)
+        Space(rows, metric.formula, distance_type, metric.unit, has_kd_tree=metric.has_kd_tree)
+        for rows in prepared
     ]
 
 
-def _from_condensed(entries: np.ndarray, name: str) -> np.ndarray:
-    from scipy.spatial.distance import squareform
-
-    n = math.isqrt(2 * len(entries)) + 1
-    if n * (n - 1) != 2 * len(entries):
-        raise ValueError(f"A condensed matrix has n(n − 1)/2 entries, and {name} has {len(entries)}.")
-    return squareform(entries)
+def _precomputed_space(data: Any, name: str, gpu: bool) -> Space:
+    if is_sparse(data):
+        raise ValueError("A precomputed matrix must be dense: a missing distance is not zero.")
+    resident = in_place(data, as_distances=True) if gpu else None
+    if resident is None:
+        matrix = read_only(distance_matrix(data, name))
+    else:
+        matrix, _ = resident
+    return Space(matrix, PRECOMPUTED, matrix.dtype)
 
 
 def coprime(stride: int, width: int) -> int:
     """The first stride from ``stride`` on with which a sample of a matrix meets every column."""
     return next(step for step in itertools.count(max(1, stride)) if math.gcd(step, width) == 1)
-
-
-def _on_gpu(data: Any) -> Points | None:
-    resident = in_place(data)
-    if resident is None:
-        return None
-    rows, peak = resident
-    return Points(rows, kernels("geometry.magnitudes", gpu=True).smallest_magnitude(rows), peak)
-
-
-def _on_host(data: Any, name: str) -> Points:
-    table = as_table(data, name)
-    if is_sparse(table):
-        check_memory(8 * math.prod(table.shape), f"A dense copy of {name}", "Use fewer rows or columns.")
-    rows = read_only(as_floats(table))
-    floor, peak = magnitude_range(rows)
-    if not math.isfinite(peak):
-        check_finite(rows, name, 0, column_names(data))
-    return Points(rows, floor, peak)
-
-
-def directions(points: np.ndarray, name: str = "X", first_row: int = 0) -> np.ndarray:
-    """Rows of length 1, in float64 because float32 would round small angles away."""
-    peaks = np.maximum(points.max(axis=1), -points.min(axis=1))
-    if not peaks.all():
-        row = first_row + peaks.argmin()
-        raise ValueError(f"Row {row} of {name} is all zeros, so it has no cosine distance.")
-    scaled = np.divide(points, peaks[:, None], dtype=np.float64)
-    scaled /= np.sqrt(np.einsum("ij,ij->i", scaled, scaled))[:, None]
-    return scaled

@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy import ndarray
 
-from numtopo.geometry.metrics import RUN
+from numtopo.geometry.formulas import RUN
 from numtopo.runtime.jit import helper
 from numtopo.runtime.vectors import WIDE_BYTES, load, narrow, store
 from numtopo.runtime.views import flipped, item, prefetch, stack_vectors, transpose_square, window

@@ -6,13 +6,25 @@ Terms are summed in the CPU's order and with its fused multiply-adds, so that bo
 import math
 from typing import Any
 
-from numtopo.geometry.metrics import EUCLIDEAN, MANHATTAN, RUN
+from numtopo.geometry.formulas import RUN, Formula, SumOfMagnitudes, SumOfSquares
 from numtopo.runtime.gpu import THREADS, cuda
 
 TILE = 64
 ACROSS, DOWN = 16, THREADS // 16  # The threads' layout. Neighbours hold neighbouring columns.
 ROWS, COLUMNS = TILE // DOWN, TILE // ACROSS
 _STAGE, _PITCH = 16, TILE + 1  # Features staged at a time, in rows padded against bank conflicts.
+
+# One compiled kernel serves all formulas, and tells them by these codes.
+_ROOT_OF_SQUARES, _SQUARES, _MAGNITUDES = range(3)
+
+
+def formula_code(formula: Formula) -> int:
+    """The number that the kernels take as their ``metric``."""
+    if isinstance(formula, SumOfSquares):
+        return _ROOT_OF_SQUARES if formula.take_root else _SQUARES
+    if isinstance(formula, SumOfMagnitudes):
+        return _MAGNITUDES
+    raise ValueError(f"{type(formula).__name__} has no GPU kernel. Use device='cpu'.")
 
 
 @cuda.jit(device=True, inline=True)
@@ -39,12 +51,12 @@ def tile_distances(x: Any, rows: Any, y: Any, columns: Any, metric: int, totals:
                 staged_x[across, place] = x[rows[place], start + across]
                 staged_y[across, place] = y[columns[place], start + across]
         cuda.syncthreads()
-        if metric == MANHATTAN:
+        if metric == _MAGNITUDES:
             for k in range(depth):
                 for i in range(ROWS):
                     for j in range(COLUMNS):
                         run[i, j] += abs(staged_y[k, across + ACROSS * j] - staged_x[k, down + DOWN * i])
-        else:
+        elif metric in (_SQUARES, _ROOT_OF_SQUARES):
             for k in range(depth):
                 for i in range(ROWS):
                     for j in range(COLUMNS):
@@ -55,7 +67,7 @@ def tile_distances(x: Any, rows: Any, y: Any, columns: Any, metric: int, totals:
                 for j in range(COLUMNS):
                     totals[i, j] += run[i, j]
                     run[i, j] = 0
-    if metric == EUCLIDEAN:
+    if metric == _ROOT_OF_SQUARES:
         for i in range(ROWS):
             for j in range(COLUMNS):
                 totals[i, j] = math.sqrt(totals[i, j])

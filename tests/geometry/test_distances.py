@@ -103,7 +103,7 @@ def test_the_first_bad_entry_is_named(rng, function, value, word):
         (([[1j, 2]],), "Complex"),
         ((np.ones((2, 3)), np.ones((2, 4))), "3 columns and Y has 4"),
         (([[1, 1], [0, 0]], None, "cosine"), "Row 1 of X is all zeros"),
-        (([[1]], None, "chebyshev"), "metric must be one of"),
+        (([[1]], None, "minkowski"), "metric must be one of"),
         ((pd.DataFrame({"a": [1, 2], "b": pd.array([1, None])}),), r"row 1, column 1 \('b'\)"),
         ((np.ma.masked_equal([[1, 2]], 2),), "NaN at row 0, column 1"),
     ],

@@ -6,6 +6,7 @@ In each, ``distance_type`` is an empty array of the type that distances are roun
 import numpy as np
 from numpy import ndarray
 
+from numtopo.geometry.formulas import Formula
 from numtopo.geometry.kd.tree_cpu import (
     LEAF,
     LEAVES_PER_TASK,
@@ -40,7 +41,7 @@ def _farthest_task(
     queries: KdTree,
     leaves: ndarray,
     tree: KdTree,
-    metric: int,
+    metric: Formula,
     distance_type: ndarray,
     shared: ndarray,
     found: ndarray,
@@ -86,7 +87,7 @@ def _farthest_task(
 
 @kernel
 def farthest_query(
-    queries: KdTree, leaves: ndarray, tree: KdTree, metric: int, distance_type: ndarray, at_least: float
+    queries: KdTree, leaves: ndarray, tree: KdTree, metric: Formula, distance_type: ndarray, at_least: float
 ) -> float:
     """The greatest distance from a point in the ``leaves`` of ``queries`` to ``tree``, or ``at_least``."""
     found = np.empty((len(leaves) + LEAVES_PER_TASK - 1) // LEAVES_PER_TASK)
@@ -102,7 +103,7 @@ def _pairs_task(
     task: int,
     tree: KdTree,
     leaves: ndarray,
-    metric: int,
+    metric: Formula,
     distance_type: ndarray,
     limit: float,
     places: ndarray,
@@ -150,7 +151,7 @@ def _pairs_task(
 def close_pairs(
     tree: KdTree,
     leaves: ndarray,
-    metric: int,
+    metric: Formula,
     distance_type: ndarray,
     limit: float,
     places: ndarray,

@@ -4,15 +4,16 @@ Points are numbered in the tree's order. Node 1 is the root, node k has the chil
 the second half of the nodes are the leaves, some of them empty.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy import ndarray
 
-from numtopo.geometry.distances_cpu import LEAST_SUM, RESCALING, add_term
-from numtopo.geometry.metrics import EUCLIDEAN, RESCALED_EUCLIDEAN
+from numtopo.geometry.formulas import Formula, RescaledEuclidean
+from numtopo.geometry.formulas_cpu import LEAST_SUM, RESCALING, add_term_of, finish_total_of
 from numtopo.runtime.jit import helper, inline, kernel
 from numtopo.runtime.threads import parallel_for
+from numtopo.runtime.variants import by_class
 from numtopo.runtime.vectors import bits, greater, highest_bit, load, sixteen, smallest, sqrt, store, where
 from numtopo.runtime.views import item, stack_vectors
 
@@ -116,9 +117,22 @@ def build(tree: KdTree) -> None:
 
 
 @inline
-def _length(total: Any, metric: int, rounding: ndarray) -> Any:
+def _yes() -> bool:
+    return True
+
+
+@inline
+def _no() -> bool:
+    return False
+
+
+_is_rescaled = by_class(dict.fromkeys(get_args(Formula), _no) | {RescaledEuclidean: _yes})
+
+
+@inline
+def _length(total: Any, metric: Formula, rounding: ndarray) -> Any:
     """A sum as the distance kernel would store it."""
-    store(sqrt(total) if metric == EUCLIDEAN else total, rounding, (0, 0))
+    store(finish_total_of(metric)(total, metric), rounding, (0, 0))
     return load(total, rounding, (0, 0))
 
 
@@ -130,28 +144,28 @@ def _rescaled_root(total: Any, enlarged: Any, shrunk: Any) -> Any:
 
 
 @inline
-def _box_sum(tree: KdTree, node: int, queries: KdTree, start: int, metric: int, factor: float) -> Any:
+def _box_sum(tree: KdTree, node: int, queries: KdTree, start: int, metric: Formula, factor: float) -> Any:
     zero = total = sixteen(tree.coordinates, 0)
     for feature in range(len(tree.coordinates)):
         x = load(zero, queries.coordinates, (feature, start))
         below = item(tree.boxes, (node, feature, 0)) - x
         above = x - item(tree.boxes, (node, feature, 1))
-        total = add_term(total, greater(greater(below, above), zero) * factor, metric)
+        total = add_term_of(metric)(total, 0.0, greater(greater(below, above), zero) * factor)
     return total
 
 
 @inline
-def _point_sum(tree: KdTree, k: int, queries: KdTree, start: int, metric: int, factor: float) -> Any:
+def _point_sum(tree: KdTree, k: int, queries: KdTree, start: int, metric: Formula, factor: float) -> Any:
     zero = total = sixteen(tree.coordinates, 0)
     for feature in range(len(tree.coordinates)):
         difference = load(zero, queries.coordinates, (feature, start)) - item(tree.coordinates, (feature, k))
-        total = add_term(total, difference * factor, metric)
+        total = add_term_of(metric)(total, 0.0, difference * factor)
     return total
 
 
 @inline
 def box_distances(
-    tree: KdTree, node: int, queries: KdTree, start: int, metric: int, rounding: ndarray
+    tree: KdTree, node: int, queries: KdTree, start: int, metric: Formula, rounding: ndarray
 ) -> Any:
     """From the leaf of ``queries`` at point ``start`` to a node's box.
 
@@ -159,29 +173,31 @@ def box_distances(
     for a vector of the distances' type.
     """
     total = _box_sum(tree, node, queries, start, metric, 1.0)
-    if metric == RESCALED_EUCLIDEAN:
+    if _is_rescaled(metric)():
         enlarged = _box_sum(tree, node, queries, start, metric, RESCALING)
         total = _rescaled_root(total, enlarged, _box_sum(tree, node, queries, start, metric, 1 / RESCALING))
     return _length(total, metric, rounding)
 
 
 @inline
-def point_distances(tree: KdTree, k: int, queries: KdTree, start: int, metric: int, rounding: ndarray) -> Any:
+def point_distances(
+    tree: KdTree, k: int, queries: KdTree, start: int, metric: Formula, rounding: ndarray
+) -> Any:
     """As ``box_distances``, to the tree's point k."""
     total = _point_sum(tree, k, queries, start, metric, 1.0)
-    if metric == RESCALED_EUCLIDEAN:
+    if _is_rescaled(metric)():
         enlarged = _point_sum(tree, k, queries, start, metric, RESCALING)
         total = _rescaled_root(total, enlarged, _point_sum(tree, k, queries, start, metric, 1 / RESCALING))
     return _length(total, metric, rounding)
 
 
 @inline
-def nearer_child(tree: KdTree, node: int, queries: KdTree, start: int, metric: int, lanes: Any) -> int:
+def nearer_child(tree: KdTree, node: int, queries: KdTree, start: int, metric: Formula, lanes: Any) -> int:
     """The child of ``node`` to search first, for those ``lanes`` of the leaf of ``queries`` at ``start``."""
     far = sixteen(tree.coordinates, np.inf)
     left = smallest(where(lanes, _box_sum(tree, 2 * node, queries, start, metric, 1.0), far))
     right = smallest(where(lanes, _box_sum(tree, 2 * node + 1, queries, start, metric, 1.0), far))
-    if metric == RESCALED_EUCLIDEAN and left == right:  # Both sums may be out of range.
+    if _is_rescaled(metric)() and left == right:  # Both sums may be out of range.
         factor = RESCALING if left < LEAST_SUM else 1 / RESCALING
         left = smallest(where(lanes, _box_sum(tree, 2 * node, queries, start, metric, factor), far))
         right = smallest(where(lanes, _box_sum(tree, 2 * node + 1, queries, start, metric, factor), far))
@@ -192,7 +208,7 @@ def nearer_child(tree: KdTree, node: int, queries: KdTree, start: int, metric: i
 def _search_task(
     task: int,
     tree: KdTree,
-    metric: int,
+    metric: Formula,
     labels: ndarray,
     node_labels: ndarray,
     asked: ndarray,
@@ -257,7 +273,7 @@ def _search_task(
 
 @kernel
 def nearest_outside(
-    tree: KdTree, metric: int, component: ndarray, queries: ndarray, lengths: ndarray, others: ndarray
+    tree: KdTree, metric: Formula, component: ndarray, queries: ndarray, lengths: ndarray, others: ndarray
 ) -> None:
     """For each of ``queries``, set the distance to its first nearest point in another component, or a bound."""
     n, n_nodes = len(component), len(tree.boxes)

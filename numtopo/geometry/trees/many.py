@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numtopo.geometry.space import POINT_METRICS, point_spaces
-from numtopo.validation import check_choice, to_host
+from numtopo.geometry.space import point_spaces
+from numtopo.validation import to_host
 from numtopo.validation.devices import check_device, kernels
 
 _MAX_BATCH_SIZE = 8192
@@ -14,7 +14,6 @@ def batch_spanning_trees(
     X: ArrayLike, batches: ArrayLike, metric: str = "euclidean", device: str = "cpu"
 ) -> tuple[np.ndarray, np.ndarray]:
     """``minimum_spanning_tree(X[batch])`` for each row of row numbers in ``batches``, stacked."""
-    check_choice("metric", metric, POINT_METRICS)
     gpu = check_device(device)
     (space,), rows = point_spaces({"X": X}, metric, gpu), np.asarray(to_host(batches, "batches"))
     if rows.ndim != 2 or rows.dtype.kind not in "iu" or not 2 <= rows.shape[1] <= _MAX_BATCH_SIZE:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.geometry.distances_cpu import fill_distances
+from numtopo.geometry.formulas import Formula
 from numtopo.geometry.trees.prim_cpu import grow_tree
 from numtopo.runtime.jit import helper, kernel
 from numtopo.runtime.threads import parallel_for
@@ -11,7 +12,7 @@ from numtopo.runtime.views import flipped
 
 
 @helper
-def _span(points: ndarray, metric: int, matrix: ndarray, edges: ndarray, lengths: ndarray) -> None:
+def _span(points: ndarray, metric: Formula, matrix: ndarray, edges: ndarray, lengths: ndarray) -> None:
     whole = flipped(matrix, False)
     fill_distances(flipped(points, False), flipped(points, False), whole, metric, np.bool_(True))
     grow_tree(whole, whole, np.int64(0), edges, lengths)
@@ -19,7 +20,7 @@ def _span(points: ndarray, metric: int, matrix: ndarray, edges: ndarray, lengths
 
 @helper
 def _batch_task(
-    b: int, points: ndarray, metric: int, batches: ndarray, edges: ndarray, lengths: ndarray
+    b: int, points: ndarray, metric: Formula, batches: ndarray, edges: ndarray, lengths: ndarray
 ) -> None:
     m = batches.shape[1]
     rows = np.empty((m, points.shape[1]), points.dtype)
@@ -31,6 +32,6 @@ def _batch_task(
 
 
 @kernel
-def batch_trees(points: ndarray, metric: int, batches: ndarray, edges: ndarray, lengths: ndarray) -> None:
+def batch_trees(points: ndarray, metric: Formula, batches: ndarray, edges: ndarray, lengths: ndarray) -> None:
     """Fill ``edges[b]`` and ``lengths[b]`` with the tree of ``points[batches[b]]``, in any order."""
     parallel_for(_batch_task, len(batches), (points, metric, batches, edges, lengths), True)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.geometry.tiles_cuda import ACROSS, COLUMNS, DOWN, ROWS, TILE, tile_distances
+from numtopo.geometry.formulas import Formula
+from numtopo.geometry.tiles_cuda import ACROSS, COLUMNS, DOWN, ROWS, TILE, formula_code, tile_distances
 from numtopo.runtime.gpu import (
     BLOCKS,
     THREADS,
@@ -80,10 +81,10 @@ def span_batches(
 
 @beside_first_argument
 def batch_trees(
-    points: Any, metric: int, batches: np.ndarray, edges: np.ndarray, lengths: np.ndarray
+    points: Any, metric: Formula, batches: np.ndarray, edges: np.ndarray, lengths: np.ndarray
 ) -> None:
     """As on the CPU."""
-    inputs, m = (resident(points), metric, resident(batches)), batches.shape[1]
+    inputs, m = (resident(points), formula_code(metric), resident(batches)), batches.shape[1]
     found = empty(edges.shape, edges.dtype), empty(lengths.shape, lengths.dtype)
     n_blocks = int(max(1, min(len(batches), BLOCKS, free_bytes() / 2 / (m * m * lengths.itemsize))))
     scratch = empty((n_blocks, m, m), lengths.dtype), empty((n_blocks, m), np.int64)

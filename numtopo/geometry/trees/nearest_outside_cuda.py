@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.geometry.tiles_cuda import ACROSS, COLUMNS, DOWN, ROWS, TILE, tile_distances
+from numtopo.geometry.formulas import Formula
+from numtopo.geometry.tiles_cuda import ACROSS, COLUMNS, DOWN, ROWS, TILE, formula_code, tile_distances
 from numtopo.runtime.gpu import BLOCKS, beside_first_argument, blocks_for, cuda, empty, launch, resident
 from numtopo.runtime.reductions_cuda import precedes
 
@@ -63,7 +64,7 @@ def first_of_shares(lengths: Any, others: Any) -> tuple[np.ndarray, np.ndarray]:
 @beside_first_argument
 def nearest_outside(
     points: Any,
-    metric: int,
+    metric: Formula,
     component: np.ndarray,
     queries: np.ndarray,
     lengths: np.ndarray,
@@ -77,5 +78,7 @@ def nearest_outside(
         n_down = blocks_for(len(part), TILE)
         n_shares = min(blocks_for(BLOCKS, n_down), blocks_for(len(points), TILE))
         found = empty((n_shares, len(part)), lengths.dtype), empty((n_shares, len(part)), np.int32)
-        launch(nearest_in_share, (n_down, n_shares), points, metric, labels, resident(part), *found)
+        launch(
+            nearest_in_share, (n_down, n_shares), points, formula_code(metric), labels, resident(part), *found
+        )
         lengths[part], others[part] = first_of_shares(*found)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.geometry.distances_cpu import distance_strip
+from numtopo.geometry.formulas import Formula
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, transpose
 from numtopo.runtime.jit import helper, kernel
 from numtopo.runtime.threads import parallel_for
@@ -81,7 +82,7 @@ def prim(matrix: ndarray, edges: ndarray, lengths: ndarray) -> None:
 
 @helper
 def _block_tree(
-    task: int, points: ndarray, metric: int, corners: ndarray, edges: ndarray, lengths: ndarray
+    task: int, points: ndarray, metric: Formula, corners: ndarray, edges: ndarray, lengths: ndarray
 ) -> None:
     top, left = corners[task, 0], corners[task, 1]
     n_features = points.shape[1]
@@ -104,7 +105,7 @@ def _block_tree(
 
 
 @kernel
-def block_trees(points: ndarray, metric: int, corners: ndarray, edges: ndarray, lengths: ndarray) -> None:
+def block_trees(points: ndarray, metric: Formula, corners: ndarray, edges: ndarray, lengths: ndarray) -> None:
     """Span each block of the distance matrix at ``corners``, on or above the diagonal.
 
     An edge that its block's tree leaves out is the longest of a cycle, so the whole tree leaves it
