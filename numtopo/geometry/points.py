@@ -20,7 +20,7 @@ class Points(NamedTuple):
     rows: Any
     floor: float  # The least magnitude above zero.
     peak: float  # The greatest magnitude.
-    name: str  # For messages.
+    name: str = "X"  # For messages.
 
 
 def checked_points(named_data: dict[str, Any], metric: Metric, gpu: bool) -> list[Points]:

@@ -46,7 +46,7 @@ class Space(NamedTuple):
     def suits_kd_tree(self) -> bool:
         """Whether a k-d tree serves the metric, and has enough points for their dimension to beat all pairs."""
         n, n_features = self.rows.shape
-        if not self.has_kd_tree or n_features > _KD_TREE_UP_TO_FEATURES:
+        if self.is_precomputed or not self.has_kd_tree or n_features > _KD_TREE_UP_TO_FEATURES:
             return False
         return n > max(300, 40 * 2**n_features)
 

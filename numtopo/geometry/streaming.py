@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.geometry.arithmetic import Points, choose_arithmetic
+from numtopo.geometry.arithmetic import choose_arithmetic
 from numtopo.geometry.magnitudes_cpu import magnitude_range
-from numtopo.geometry.space import METRICS, POINT_METRICS, PRECOMPUTED, Space, as_space, directions
+from numtopo.geometry.metrics import METRICS, PRECOMPUTED
+from numtopo.geometry.points import Points
+from numtopo.geometry.space import Space, as_space
 from numtopo.runtime.limits import check_memory
 from numtopo.validation import Rows, as_floats, as_table, check_choice, check_finite, column_names, read_only
 
@@ -41,9 +43,10 @@ class StreamedRows:
 
 def streamed_space(data: Any, metric: str, name: str = "X") -> Space:
     """As ``as_space``, with the same checks, but a large table is never copied as a whole."""
-    check_choice("metric", metric, METRICS)
-    if metric == "precomputed":
+    check_choice("metric", metric, (*METRICS, PRECOMPUTED))
+    if metric == PRECOMPUTED:
         return as_space(data, metric, name)
+    entry = METRICS[metric]
     table = as_table(data, name)
     if math.prod(table.shape) <= HELD_ENTRIES:
         return as_space(Rows(table, None, column_names(data)), metric, name)
@@ -54,14 +57,13 @@ def streamed_space(data: Any, metric: str, name: str = "X") -> Space:
         least, greatest = magnitude_range(rows)
         if not math.isfinite(greatest):
             check_finite(rows, name, block.start, column_names(data))
-        if metric == "cosine":
-            directions(rows, name, block.start)
+        entry.prepare(rows, name, block.start)  # Refuses a row that has no distance.
         floor = min(floor, least or math.inf)
         peak = max(peak, greatest)
-    if metric == "cosine":
-        return Space(StreamedRows(table, directions), POINT_METRICS[metric], rows.dtype, 0.5)
-    how = choose_arithmetic([_hardest_points(rows, min(floor, peak), peak)], POINT_METRICS[metric])
-    return Space(StreamedRows(table, how.convert), how.metric, how.distance_type, how.unit, how.is_extreme)
+    if entry.degree == 0:
+        return Space(StreamedRows(table, entry.prepare), entry.formula, rows.dtype, entry.unit)
+    how = choose_arithmetic([_hardest_points(rows, min(floor, peak), peak)], entry)
+    return Space(StreamedRows(table, how.convert), how.formula, how.distance_type, how.unit, how.is_extreme)
 
 
 def _hardest_points(like: np.ndarray, floor: float, peak: float) -> Points:
