@@ -2,7 +2,8 @@
 
 from numtopo.plot.embeddings import embedding
 from numtopo.plot.graphs import edges, rips_complex
-from numtopo.plot.persistence import barcode, betti_curves, diagram, stability
+from numtopo.plot.persistence import barcode, betti_curves, diagram
+from numtopo.plot.subsampling import stability
 from numtopo.plot.sweeps import sweep
 from numtopo.plot.training import history
 from numtopo.plot.weights import layer_persistence, persistence_curve

@@ -8,24 +8,30 @@ from matplotlib.figure import Figure
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
+    """``ax``, or the axes of a new figure of pyplot's."""
     if ax is not None:
         return ax
     import matplotlib.pyplot as plt
 
-    return plt.subplots(layout="constrained")[1]
+    _, new_ax = plt.subplots(layout="constrained")
+    return new_ax
 
 
 def offscreen(width: float, height: float, n_panels: int = 1) -> Any:
-    """Axes on a figure that needs no display."""
-    return Figure((width, height), dpi=130, layout="constrained").subplots(1, n_panels)
+    """Axes on a figure that needs no display, with its size in inches. Several panels come as an array."""
+    figure = Figure((width, height), dpi=130, layout="constrained")
+    return figure.subplots(1, n_panels)
 
 
 def literal(text: object, limit: int = 40) -> str:
-    """Users' text, shortened, in a form that Matplotlib does not read as mathematics."""
+    """Users' text, cut to ``limit`` characters, in a form that Matplotlib does not read as mathematics."""
     shown = str(text)
-    return (shown if len(shown) <= limit else shown[: limit - 1] + "…").replace("$", r"\$")
+    if len(shown) > limit:
+        shown = shown[: limit - 1] + "…"
+    return shown.replace("$", r"\$")
 
 
 def side_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[object], **options: Any) -> None:
+    """A legend to the right of the axes, where it hides nothing."""
     texts = [literal(label) for label in labels]
     ax.legend(handles, texts, loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False, **options)
