@@ -1,42 +1,61 @@
-"""The paper's data sets and some simple shapes."""
+"""The paper's data sets and some simple shapes. The command's help lists them, so this imports no Numba."""
 
 import os
-from typing import NamedTuple
-
-import numpy as np
 
 from numtopo.datasets import images, shapes
+from numtopo.datasets.dataset import Dataset
 from numtopo.datasets.shapes import circles, s_curve, swiss_roll, torus
-from numtopo.validation import check_choice
 
 __all__ = ["IMAGE_SHAPES", "NAMES", "Dataset", "circles", "load", "s_curve", "swiss_roll", "torus"]
 
 _SHAPES = {"swiss-roll": swiss_roll, "s-curve": s_curve, "torus": torus, "circles": circles}
+_SHAPE_POINTS = 5000
+_SHAPE_TEST_POINTS = 1000
+
 NAMES = ("spheres", *_SHAPES, *images.SOURCES)
+SPLITS = ("train", "test")
 IMAGE_SHAPES = {"mnist": (28, 28), "fashion-mnist": (28, 28), "cifar10": (3, 32, 32)}
 
 
-class Dataset(NamedTuple):
-    """Rows of float32 features, and a label for each: a class, or a position along a shape."""
-
-    train: np.ndarray
-    test: np.ndarray
-    train_labels: np.ndarray
-    test_labels: np.ndarray
-
-
 def load(name: str, folder: str | os.PathLike[str] | None = None, download: bool = False) -> Dataset:
-    """Generate or read one of ``NAMES``. Images come as flat rows, scaled to [−1, 1].
+    """Generate or read a data set. Images come as flat rows, scaled to [−1, 1].
 
-    Their official files are looked for in ``folder`` or in its subfolder ``name``. Without a
-    folder that is ``$NUMTOPO_DATA``, ``./data`` and ``/usr/share/datasets``. With ``download``,
-    missing files are fetched and their checksums verified.
+    Parameters
+    ----------
+    name : str
+        One of ``NAMES``.
+    folder : str or path, optional
+        For images: the folder that holds the official files, itself or in its subfolder ``name``. By default
+        that subfolder is looked for in ``$NUMTOPO_DATA``, ``./data`` and ``/usr/share/datasets``.
+    download : bool, default False
+        Whether to fetch missing files. Their checksums are verified.
+
+    Returns
+    -------
+    Dataset
+        The training rows and the test rows, and the labels of each.
+
+    Raises
+    ------
+    FileNotFoundError
+        If the images' files are missing, and ``download`` is false.
+
+    Examples
+    --------
+    >>> import numtopo as nt
+    >>> data = nt.datasets.load("spheres")
+    >>> data.train.shape, data.test.shape
+    ((9000, 101), (1000, 101))
     """
+    from numtopo.validation import check_choice
+
     name = name.lower().replace("_", "-").replace("cifar-10", "cifar10")
     check_choice("name", name, NAMES)
     if name in images.SOURCES:
-        return Dataset(*images.load(name, folder, download))
+        return images.load(name, folder, download)
     if name == "spheres":
-        return Dataset(*shapes.spheres())
-    points, labels = _SHAPES[name](5000, random_state=0)
-    return Dataset(points[1000:], points[:1000], labels[1000:], labels[:1000])
+        return shapes.spheres()
+    points, labels = _SHAPES[name](_SHAPE_POINTS, random_state=0)
+    test = slice(None, _SHAPE_TEST_POINTS)
+    train = slice(_SHAPE_TEST_POINTS, None)
+    return Dataset(points[train], points[test], labels[train], labels[test])

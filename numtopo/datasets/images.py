@@ -11,19 +11,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numtopo.datasets.dataset import Dataset
 from numtopo.io.atomic import replacing
 
 
 class Source(NamedTuple):
+    """Where a data set is published."""
+
     url: str
     md5_by_file: dict[str, str]  # The sums that the publishers list.
 
 
-_IDX_FILES = [
-    f"{split}-{content}-ubyte.gz" for content in ("images-idx3", "labels-idx1") for split in ("train", "t10k")
-]
+_IDX_FILES = (  # In the order of a Dataset's fields.
+    "train-images-idx3-ubyte.gz",
+    "t10k-images-idx3-ubyte.gz",
+    "train-labels-idx1-ubyte.gz",
+    "t10k-labels-idx1-ubyte.gz",
+)
+_IDX_BYTES = b"\0\0\x08"  # How an IDX file of unsigned bytes begins. The number of axes follows.
 _CIFAR_FOLDER = "cifar-10-batches-bin"
-_CIFAR_BATCHES = [*(f"data_batch_{number}.bin" for number in range(1, 6)), "test_batch.bin"]
+_CIFAR_TRAIN = [f"data_batch_{number}.bin" for number in range(1, 6)]
+_CIFAR_TEST = "test_batch.bin"
+_CIFAR_RECORD = 1 + 3 * 32 * 32  # A label, and then the pixels.
 
 
 def _idx_source(url: str, *sums: str) -> Source:
@@ -51,45 +60,59 @@ SOURCES = {
 }
 
 
-def load(name: str, folder: str | os.PathLike[str] | None, download: bool) -> list[np.ndarray]:
-    """The training images, the test images, and the labels of each."""
-    if folder is None:
-        roots = [os.environ.get("NUMTOPO_DATA"), "data", "/usr/share/datasets"]
-        places = [Path(root, name) for root in roots if root]
-    else:
-        places = [Path(folder, name), Path(folder)]
-    paths = next(filter(None, (_files_in(place, name) for place in places)), None)
-    if paths is None and download:
-        paths = _download(SOURCES[name], places[0])
-    if paths is None:
-        raise FileNotFoundError(
-            f"Found no {name} in {' or '.join(map(str, places))}. Name the folder that holds "
-            f"{', '.join(SOURCES[name].md5_by_file)} (--data-dir, or folder= in Python), "
-            "or ask for a download (--download, or download=True)."
-        )
+def load(name: str, folder: str | os.PathLike[str] | None, download: bool) -> Dataset:
+    """One of ``SOURCES``, with the arguments of ``numtopo.datasets.load``."""
+    paths = _find_files(name, folder, download)
     try:
-        train, test, *labels = _read_cifar(paths) if name == "cifar10" else map(_read_idx, paths)
-        if [len(train), len(test)] != list(map(len, labels)):
+        stored = _read_cifar(paths) if name == "cifar10" else Dataset(*map(_read_idx, paths))
+        if len(stored.train) != len(stored.train_labels) or len(stored.test) != len(stored.test_labels):
             raise ValueError("the images and their labels differ in number")
     except (EOFError, KeyError, ValueError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
         raise ValueError(f"The {name} files in {paths[0].parent} are damaged: {error}.") from None
-    return [_scaled(train), _scaled(test), *(column.astype(np.int64) for column in labels)]
+    return Dataset(
+        train=_scaled(stored.train),
+        test=_scaled(stored.test),
+        train_labels=stored.train_labels.astype(np.int64),
+        test_labels=stored.test_labels.astype(np.int64),
+    )
 
 
 def _scaled(pixels: np.ndarray) -> np.ndarray:
+    """Images of bytes as flat rows between −1 and 1."""
     rows = np.divide(pixels.reshape(len(pixels), -1), 127.5, dtype=np.float32)
     rows -= 1
     return rows
 
 
-def _files_in(place: Path, name: str) -> list[Path] | None:
-    """The data set's files, as published or unpacked."""
+def _find_files(name: str, folder: str | os.PathLike[str] | None, download: bool) -> list[Path]:
+    if folder is None:
+        roots = [os.environ.get("NUMTOPO_DATA"), "data", "/usr/share/datasets"]
+        places = [Path(root, name) for root in roots if root]
+    else:
+        places = [Path(folder, name), Path(folder)]
+    for place in places:
+        for paths in _possible_files(place, name):
+            if all(path.is_file() for path in paths):
+                return paths
+    if download:
+        return _download(SOURCES[name], places[0])
+    raise FileNotFoundError(
+        f"Found no {name} in {' or '.join(map(str, places))}. Name the folder that holds "
+        f"{', '.join(SOURCES[name].md5_by_file)} (--data-dir, or folder= in Python), "
+        "or ask for a download (--download, or download=True)."
+    )
+
+
+def _possible_files(place: Path, name: str) -> list[list[Path]]:
+    """Each set of files that the data set may be: unpacked, or as published."""
     published = [place / file for file in SOURCES[name].md5_by_file]
     if name == "cifar10":
-        unpacked = [[folder / file for file in _CIFAR_BATCHES] for folder in (place, place / _CIFAR_FOLDER)]
-    else:
-        unpacked = [[path.with_suffix("") for path in published]]
-    return next((paths for paths in [*unpacked, published] if all(map(Path.is_file, paths))), None)
+        batches = [*_CIFAR_TRAIN, _CIFAR_TEST]
+        loose = [place / file for file in batches]
+        in_their_folder = [place / _CIFAR_FOLDER / file for file in batches]
+        return [loose, in_their_folder, published]
+    unpacked = [path.with_suffix("") for path in published]
+    return [unpacked, published]
 
 
 def _download(source: Source, folder: Path) -> list[Path]:
@@ -112,23 +135,39 @@ def _download(source: Source, folder: Path) -> list[Path]:
 
 
 def _read_idx(path: Path) -> np.ndarray:
-    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    if len(content) < 8 or content[:3] != b"\0\0\x08":
+    """Four bytes of type, each axis's length in four more, and then the values."""
+    content = path.read_bytes()
+    if path.suffix == ".gz":
+        content = gzip.decompress(content)
+    if len(content) < 8 or not content.startswith(_IDX_BYTES):
         raise ValueError(f"{path.name} is not an IDX file of bytes")
-    shape = np.frombuffer(content, ">u4", count=content[3], offset=4).tolist()
-    values = np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape))
+    n_axes = content[3]
+    shape = np.frombuffer(content, ">u4", count=n_axes, offset=4).tolist()
+    values = np.frombuffer(content, np.uint8, offset=4 + 4 * n_axes)
     if len(values) != math.prod(shape):
         raise ValueError(f"{path.name} has {len(values)} values for the shape {shape}")
     return values.reshape(shape)
 
 
-def _read_cifar(paths: list[Path]) -> list[np.ndarray]:
-    """The binary version, since the Python version is a pickle."""
-    if len(paths) == 1:
-        with tarfile.open(paths[0], "r|gz") as archive:
-            contents = {Path(m.name).name: file.read() for m in archive if (file := archive.extractfile(m))}
-    else:
-        contents = {path.name: path.read_bytes() for path in paths}
-    *batches, test = (np.frombuffer(contents[name], np.uint8).reshape(-1, 3073) for name in _CIFAR_BATCHES)
-    train = np.concatenate(batches)
-    return [train[:, 1:], test[:, 1:], train[:, 0], test[:, 0]]
+def _read_cifar(paths: list[Path]) -> Dataset:
+    """The binary version, since the Python version is a pickle. ``paths`` is the archive, or its batches."""
+    is_packed = len(paths) == 1
+    contents = _unpack(paths[0]) if is_packed else {path.name: path.read_bytes() for path in paths}
+
+    def records(name: str) -> np.ndarray:
+        return np.frombuffer(contents[name], np.uint8).reshape(-1, _CIFAR_RECORD)
+
+    train = np.concatenate([records(name) for name in _CIFAR_TRAIN])
+    test = records(_CIFAR_TEST)
+    return Dataset(train=train[:, 1:], test=test[:, 1:], train_labels=train[:, 0], test_labels=test[:, 0])
+
+
+def _unpack(path: Path) -> dict[str, bytes]:
+    """The content of each file in a .tar.gz archive, by its name without folders."""
+    contents = {}
+    with tarfile.open(path, "r|gz") as archive:
+        for member in archive:
+            file = archive.extractfile(member)
+            if file is not None:
+                contents[Path(member.name).name] = file.read()
+    return contents
