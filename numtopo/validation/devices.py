@@ -5,7 +5,8 @@ import math
 from types import ModuleType
 from typing import Any
 
-from numtopo.validation import check_choice, is_sparse, on_gpu
+from numtopo.validation.array_kinds import is_sparse, on_gpu
+from numtopo.validation.scalars import check_choice
 
 
 def check_device(device: str) -> bool:
@@ -18,7 +19,8 @@ def check_device(device: str) -> bool:
 
 def kernels(name: str, gpu: bool) -> ModuleType:
     """The module ``name`` with the ending _cpu or _cuda. Twins share their functions' names and signatures."""
-    return importlib.import_module(f"numtopo.{name}_{'cuda' if gpu else 'cpu'}")
+    ending = "cuda" if gpu else "cpu"
+    return importlib.import_module(f"numtopo.{name}_{ending}")
 
 
 def gpu_runtime() -> ModuleType:
@@ -27,6 +29,7 @@ def gpu_runtime() -> ModuleType:
 
 
 def to_gpu(array: Any) -> Any:
+    """``array`` as a device array of Numba's, copied only if it is on the host."""
     return gpu_runtime().resident(array)
 
 
@@ -35,7 +38,9 @@ def in_place(data: Any, as_distances: bool = False) -> tuple[Any, float] | None:
 
     Whatever is odd goes to the host, so that one set of checks converts it or names its fault.
     """
-    if not on_gpu(data) or is_sparse(data) or not str(data.dtype).endswith(("float32", "float64")):
+    if not on_gpu(data) or is_sparse(data):
+        return None
+    if not str(data.dtype).endswith(("float32", "float64")):  # PyTorch's are called "torch.float32".
         return None
     array = to_gpu(data.detach() if hasattr(data, "detach") else data)
     if array.ndim > 2 and array.is_c_contiguous():

@@ -7,8 +7,13 @@ from numtopo.runtime.jit import kernel
 
 @kernel
 def largest_pattern(patterns: ndarray, magnitude_bits: int) -> int:
-    """The largest magnitude among floats viewed as integers, where NaN exceeds infinity."""
+    """The bits of the largest magnitude among floats.
+
+    ``patterns`` (n,) are the floats viewed as integers, and ``magnitude_bits`` is all bits but the sign. Without
+    their signs, floats are ordered as their bits are, with NaN above infinity. So no NaN needs a test of its own.
+    """
     largest = patterns.dtype.type(0)
     for i in range(len(patterns)):
-        largest = max(largest, patterns.dtype.type(patterns[i] & magnitude_bits))
+        magnitude = patterns.dtype.type(patterns[i] & magnitude_bits)  # Numba would widen it to 64 bits.
+        largest = max(largest, magnitude)
     return largest

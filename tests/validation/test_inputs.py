@@ -61,6 +61,20 @@ def test_small_types(dtype):
     assert_read_as_x(X.astype(getattr(ml_dtypes, dtype)))
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (3,), ()])
+def test_a_float_array_that_is_no_table_is_refused(shape):
+    with pytest.raises(ValueError, match=r"no rows|0 feature|one dimension"):
+        nt.pairwise_distances(np.zeros(shape))
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+def test_subclasses_and_other_byte_orders():
+    assert_read_as_x(np.matrix(X))
+    assert_read_as_x(X.astype(X.dtype.newbyteorder()))
+    with pytest.raises(ValueError, match="NaN at row 1, column 0"):
+        nt.pairwise_distances(np.ma.masked_equal(X, 4))
+
+
 def test_arrays_on_disk(tmp_path, monkeypatch):
     h5py = pytest.importorskip("h5py")
     monkeypatch.setattr(limits, "memory_limit", lambda: 1e9)
