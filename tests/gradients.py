@@ -7,7 +7,9 @@ from numtopo import nn
 
 
 def build(layers, n_inputs):
-    network, rng = nn.Network("net", layers), np.random.default_rng(0)
+    """A network and its parameters, in float64 and moved off their starting zeros and ones."""
+    network = nn.Network("net", layers)
+    rng = np.random.default_rng(0)
     trainable, statistics, _ = network.initialize(n_inputs, rng)
     parameters = nn.Parameters(trainable, statistics, np.float64)
     for array in parameters.arrays().values():
@@ -16,7 +18,7 @@ def build(layers, n_inputs):
 
 
 def assert_gradient_is_right(parameters, loss):
-    parameters.gradient[:] = 99
+    parameters.gradient[:] = 99  # What an earlier step left there must not count.
     parameters.differentiate(loss)
     for name, slot in parameters.slots.items():
         expected = oracles.finite_differences(lambda: loss(parameters), slot.value)

@@ -7,20 +7,53 @@ from numtopo.nn.parameters import Parameters, aligned_zeros
 
 
 class Adam:
-    """Adam with β = (0.9, 0.999), ε = 1e-8 and L2 weight decay added to the gradient.
+    """Adam (Kingma and Ba, 2015) with β = (0.9, 0.999) and ε = 1e-8.
 
     Its whole state is ``mean``, ``square`` and ``n_steps``: restore those to resume.
+
+    Parameters
+    ----------
+    parameters : Parameters
+        What it updates.
+    weight_decay : float, default 0
+        This times the parameters is added to their gradient.
+
+    Attributes
+    ----------
+    mean, square : ndarray
+        The running means of the gradient and of its square, flat like ``parameters.values``.
+    n_steps : int
+        The number of steps taken.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import numtopo as nt
+    >>> parameters = nt.nn.Parameters({"w": np.array([1.0, -2.0])}, dtype=np.float64)
+    >>> adam = nt.nn.Adam(parameters)
+    >>> loss = parameters.differentiate(lambda p: (p.read("w") ** 2).sum())
+    >>> adam.step(0.1)
+    >>> parameters.arrays()["w"].round(3)
+    array([ 0.9, -1.9])
     """
 
     def __init__(self, parameters: Parameters, weight_decay: float = 0.0) -> None:
-        self.parameters, self.weight_decay = parameters, float(weight_decay)
+        self.parameters = parameters
+        self.weight_decay = float(weight_decay)
         self.mean = aligned_zeros(len(parameters.values), parameters.values.dtype)
         self.square = aligned_zeros(len(parameters.values), parameters.values.dtype)
         self.n_steps = 0
 
     def step(self, learning_rate: float) -> None:
-        """Update the parameters in place from ``parameters.gradient``."""
-        values, gradient = self.parameters.values, self.parameters.gradient
+        """Update the parameters in place from ``parameters.gradient``.
+
+        Parameters
+        ----------
+        learning_rate : float
+            About the most that an entry moves in this step.
+        """
+        values = self.parameters.values
+        gradient = self.parameters.gradient
         for name, array in (("mean", self.mean), ("square", self.square), ("parameters.gradient", gradient)):
             if not _is_buffer_like(array, values):  # The kernel checks no bounds.
                 raise ValueError(
@@ -37,4 +70,4 @@ class Adam:
 def _is_buffer_like(array: object, values: np.ndarray) -> bool:
     if not isinstance(array, np.ndarray) or array.shape != values.shape:
         return False
-    return array.flags.carray and array.dtype.char in "fd"
+    return array.flags.carray and array.dtype.char in "fd"  # Contiguous and writable; float32 or float64.

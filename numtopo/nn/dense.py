@@ -8,7 +8,7 @@ import numpy as np
 from autograd.tracer import getval, isbox
 
 from numtopo.nn.dense_cpu import NORM, RELU_FIRST, RELU_LAST, TRAINING, activate, activate_backward
-from numtopo.nn.network import Initial
+from numtopo.nn.network import Initial, Layer
 from numtopo.nn.parameters import Parameters
 from numtopo.nn.products_cpu import ACCUMULATE, TRANSPOSE_A, TRANSPOSE_B, matmul
 from numtopo.validation import check_choice, check_integer
@@ -23,12 +23,27 @@ _BLOCKS = {
 
 
 @dataclass(frozen=True)
-class Dense:
-    """A linear map to ``units`` outputs, and what ``block`` names after it, in that order.
+class Dense(Layer):
+    """A linear map, and after it batch norm, a ReLU or both.
 
-    ``block`` is "linear", "relu", "norm" (batch norm), "norm-relu" or "relu-norm". The arrays are
-    ``weight`` (inputs × units); ``affine``, with the bias and then batch norm's gain and shift as
-    rows; and ``running``, with batch norm's mean and variance.
+    Its arrays are ``weight`` (inputs × units); ``affine``, with the bias and then batch norm's gain and shift
+    as rows; and ``running``, with batch norm's mean and variance.
+
+    Parameters
+    ----------
+    units : int
+        The number of outputs.
+    block : {"linear", "relu", "norm", "norm-relu", "relu-norm"}, default "linear"
+        What follows the linear map, in that order. "norm" is batch norm.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import numtopo as nt
+    >>> network = nt.nn.Network("net", [nt.nn.Dense(8, "norm-relu")])
+    >>> trainable, statistics, _ = network.initialize(5, np.random.default_rng(0))
+    >>> {name: array.shape for name, array in trainable.items()}
+    {'net.0.weight': (5, 8), 'net.0.affine': (3, 8)}
     """
 
     units: int
@@ -41,40 +56,56 @@ class Dense:
     def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
         bound = n_inputs**-0.5
         weight = rng.uniform(-bound, bound, (n_inputs, self.units))
-        affine, statistics = rng.uniform(-bound, bound, (1, self.units)), {}
-        if _BLOCKS[self.block] & NORM:
-            zeros, ones = np.zeros(self.units), np.ones(self.units)
-            affine = np.vstack([affine, ones, zeros])
-            statistics[prefix + "running"] = np.vstack([zeros, ones])
-        trainable = {prefix + "weight": weight, prefix + "affine": affine}
+        bias = rng.uniform(-bound, bound, (1, self.units))
+        if not _BLOCKS[self.block] & NORM:
+            return Initial({prefix + "weight": weight, prefix + "affine": bias}, {}, self.units)
+        zeros = np.zeros(self.units)
+        ones = np.ones(self.units)
+        trainable = {prefix + "weight": weight, prefix + "affine": np.vstack([bias, ones, zeros])}
+        statistics = {prefix + "running": np.vstack([zeros, ones])}
         return Initial(trainable, statistics, self.units)
 
     def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
-        flags = _BLOCKS[self.block] | (0 if rng is None else TRAINING)
-        weight, affine = parameters.slots[prefix + "weight"], parameters.slots[prefix + "affine"]
+        flags = _BLOCKS[self.block]
+        if rng is not None:
+            flags |= TRAINING
+        weight = parameters.slots[prefix + "weight"]
+        affine = parameters.slots[prefix + "affine"]
         dtype = weight.value.dtype
         inputs = np.ascontiguousarray(getval(x), dtype)
         _check_shapes(prefix, inputs, weight.value, affine.value, self.units, flags)
-        hidden = out = running = used = np.empty((len(inputs), self.units), dtype)
+
+        hidden = np.empty((len(inputs), self.units), dtype)
         if flags & NORM:
             running = parameters.statistics[prefix + "running"]
             if running.shape != (2, self.units):
                 raise ValueError(f"The statistics of layer {prefix[:-1]} do not fit {self}.")
-            out, used = np.empty(hidden.shape, dtype), np.empty(running.shape, dtype)
+            used = np.empty(running.shape, dtype)
+            out = np.empty(hidden.shape, dtype)
+        else:
+            running = used = (
+                hidden  # Never touched. With any matrix here, one compiled kernel serves all blocks.
+            )
+            out = hidden
         matmul(inputs, weight.value, hidden, 0)
         activate(hidden, affine.value, running, used, out, flags)
 
-        def backward(g: np.ndarray) -> np.ndarray | None:
-            delta, in_affine = np.empty(hidden.shape, dtype), np.empty(affine.value.shape, dtype)
-            activate_backward(
-                np.ascontiguousarray(g, dtype), hidden, affine.value, used, delta, in_affine, flags
-            )
+        def backward(upstream: np.ndarray) -> np.ndarray | None:
+            upstream = np.ascontiguousarray(upstream, dtype)
+            in_product = np.empty(hidden.shape, dtype)
+            in_affine = np.empty(affine.value.shape, dtype)
+            activate_backward(upstream, hidden, affine.value, used, in_product, in_affine, flags)
             parameters.add(affine, in_affine)
-            matmul(inputs, delta, weight.gradient, TRANSPOSE_A | ACCUMULATE * parameters.claim(weight))
-            if not isbox(x):
+
+            product_flags = TRANSPOSE_A
+            if parameters.claim(weight):
+                product_flags |= ACCUMULATE
+            matmul(inputs, in_product, weight.gradient, product_flags)
+
+            if not isbox(x):  # The data needs no gradient.
                 return None
             in_x = np.empty(inputs.shape, dtype)
-            matmul(delta, weight.value, in_x, TRANSPOSE_B)
+            matmul(in_product, weight.value, in_x, TRANSPOSE_B)
             return in_x
 
         return parameters.record(x, out, backward)
@@ -84,7 +115,8 @@ def _check_shapes(
     prefix: str, inputs: np.ndarray, weight: np.ndarray, affine: np.ndarray, units: int, flags: int
 ) -> None:
     """The kernels check no bounds."""
-    if weight.shape[1:] != (units,) or affine.shape != (3 if flags & NORM else 1, units):
+    n_affine_rows = 3 if flags & NORM else 1
+    if weight.shape[1:] != (units,) or affine.shape != (n_affine_rows, units):
         raise ValueError(f"The arrays of layer {prefix[:-1]} are those of another kind or size of layer.")
     if inputs.shape[1:] != weight.shape[:1]:
         raise ValueError(f"Layer {prefix[:-1]} takes {len(weight)} columns, not {inputs.shape}.")
@@ -93,5 +125,27 @@ def _check_shapes(
 
 
 def mlp(hidden: Sequence[int], n_outputs: int, block: str = "relu") -> list[Dense]:
-    """A block for each hidden width, then a linear layer."""
-    return [*(Dense(units, block) for units in hidden), Dense(n_outputs)]
+    """The layers of a multilayer perceptron.
+
+    Parameters
+    ----------
+    hidden : sequence of int
+        The widths of the hidden layers.
+    n_outputs : int
+        The width of the last layer, which is linear.
+    block : str, default "relu"
+        What follows each hidden layer's product, as for ``Dense``.
+
+    Returns
+    -------
+    list of Dense
+        The layers, for a ``Network`` or as an estimator's ``encoder`` or ``decoder``.
+
+    Examples
+    --------
+    >>> import numtopo as nt
+    >>> nt.nn.mlp([32], 2)
+    [Dense(units=32, block='relu'), Dense(units=2, block='linear')]
+    """
+    hidden_layers = [Dense(units, block) for units in hidden]
+    return [*hidden_layers, Dense(n_outputs)]

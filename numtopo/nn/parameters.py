@@ -1,8 +1,8 @@
 """A model's parameters in one flat buffer, and their gradient in another.
 
-autograd traces the activations and composes the layers' gradients. The parameters are its leaves:
-each layer writes its own part of their gradient as the backward pass reaches it. Handed a list of
-arrays instead, autograd would make a node and a zero-filled copy for each.
+autograd traces the activations and composes the layers' gradients, but never sees the parameters: handed a list
+of arrays, it would make a node and a zero-filled copy for each. It differentiates in a dummy number, the *root*,
+and each layer writes its own part of the parameters' gradient as the backward pass reaches it.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,7 +12,8 @@ import numpy as np
 from autograd.core import make_vjp
 from autograd.extend import Box
 
-from numtopo.nn.primitive import record
+from numtopo.nn.primitive import Backward, record
+from numtopo.runtime.integers import ceil_divide
 
 _ALIGNMENT = 16  # Entries, so that a slot starts on a cache line.
 
@@ -26,16 +27,49 @@ class Slot(NamedTuple):
 
 
 def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
+    """A flat array of zeros that starts on a cache line."""
     spare = np.zeros(size + _ALIGNMENT, dtype)
-    start = -(spare.ctypes.data // spare.itemsize) % _ALIGNMENT
+    address_in_entries = spare.ctypes.data // spare.itemsize
+    start = _rounded_up(address_in_entries) - address_in_entries
     return spare[start : start + size]
 
 
-class Parameters:
-    """Named arrays in the flat buffer ``values``, with a twin ``gradient``.
+def _rounded_up(n_entries: int) -> int:
+    return ceil_divide(n_entries, _ALIGNMENT) * _ALIGNMENT
 
-    ``statistics`` are arrays that layers update themselves, such as batch norm's running means.
-    ``penalties`` are loss terms that layers leave for the objective.
+
+class Parameters:
+    """Named arrays in one flat buffer, with a twin buffer for their gradient.
+
+    Parameters
+    ----------
+    trainable : mapping of str to ndarray
+        The starting values of the arrays that an optimiser updates. They are copied.
+    statistics : mapping of str to ndarray, optional
+        Arrays that layers update themselves, such as batch norm's running means.
+    dtype : dtype, default float32
+        float32 or float64.
+
+    Attributes
+    ----------
+    values, gradient : ndarray
+        The two flat buffers.
+    slots : dict of str to Slot
+        For each trainable array, its ``value`` and its ``gradient`` as views of those buffers.
+    statistics : dict of str to ndarray
+        Copies of the argument's arrays.
+    penalties : dict
+        Loss terms that layers leave for the objective, by name.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import numtopo as nt
+    >>> parameters = nt.nn.Parameters({"w": np.array([1.0, 2.0])}, dtype=np.float64)
+    >>> float(parameters.differentiate(lambda p: (p.read("w") ** 2).sum()))
+    5.0
+    >>> parameters.slots["w"].gradient
+    array([2., 4.])
     """
 
     def __init__(
@@ -44,70 +78,140 @@ class Parameters:
         statistics: Mapping[str, np.ndarray] | None = None,
         dtype: Any = np.float32,
     ) -> None:
-        sizes = [-(-np.size(array) // _ALIGNMENT) * _ALIGNMENT for array in trainable.values()]
-        self.values, self.gradient = (aligned_zeros(sum(sizes), dtype) for _ in range(2))
-        self.statistics = {name: np.array(a, dtype) for name, a in (statistics or {}).items()}
+        n_entries = sum(_rounded_up(np.size(array)) for array in trainable.values())
+        self.values = aligned_zeros(n_entries, dtype)
+        self.gradient = aligned_zeros(n_entries, dtype)
         self.slots: dict[str, Slot] = {}
         start = 0
-        for (name, array), size in zip(trainable.items(), sizes, strict=True):
-            entries, shape = slice(start, start + np.size(array)), np.shape(array)
-            views = self.values[entries].reshape(shape), self.gradient[entries].reshape(shape)
-            self.slots[name] = Slot(name, *views)
-            self.slots[name].value[...] = array
-            start += size
+        for name, array in trainable.items():
+            entries = slice(start, start + np.size(array))
+            value = self.values[entries].reshape(np.shape(array))
+            value[...] = array
+            self.slots[name] = Slot(name, value, self.gradient[entries].reshape(value.shape))
+            start += _rounded_up(value.size)
+        self.statistics = {name: np.array(array, dtype) for name, array in (statistics or {}).items()}
         self.penalties: dict[str, Any] = {}
-        self._written: set[str] = set()
-        self._root: Box | None = None
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """Live views of every array, by name."""
-        return {name: slot.value for name, slot in self.slots.items()} | self.statistics
+        self._written: set[str] = set()  # The slots whose gradient this backward pass has reached.
+        self._root: Box | None = None  # Set only within `differentiate`.
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and pickles are built anew, because the slots would not stay views of the buffers."""
         trainable = {name: slot.value for name, slot in self.slots.items()}
         return Parameters, (trainable, self.statistics, self.values.dtype)
 
-    def claim(self, slot: Slot) -> bool:
-        """Announce a write to a slot's gradient. True if it must add to an earlier one."""
-        seen = slot.name in self._written
-        self._written.add(slot.name)
-        return seen
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Every array, trainable or not.
 
-    def add(self, slot: Slot, gradient: Any) -> None:
-        if self.claim(slot):
-            slot.gradient[...] += gradient
-        else:
-            slot.gradient[...] = gradient
-
-    def record(self, x: Any, output: np.ndarray, backward: Callable[[Any], Any]) -> Any:
-        """Trace a layer's ``output``, also where its input ``x`` is a constant.
-
-        ``backward(g)`` writes the layer's part of ``gradient``, and returns the gradient in ``x``
-        if that is traced.
+        Returns
+        -------
+        dict of str to ndarray
+            Live views, by name.
         """
-        if isinstance(x, Box):
-            return record(x, output, backward)
-        return record(self._root, output, lambda g: (backward(g), 0.0)[1])
-
-    def read(self, name: str) -> Any:
-        """One parameter as a traced array, for code in ``autograd.numpy``."""
-        slot = self.slots[name]
-        return self.record(None, slot.value, lambda g: self.add(slot, g))
+        return {name: slot.value for name, slot in self.slots.items()} | self.statistics
 
     def differentiate(self, loss: Callable[..., Any], *args: Any) -> float:
-        """Return ``loss(self, *args)`` and leave its gradient in ``gradient``."""
+        """Compute a loss, and leave its gradient in ``gradient``.
 
-        def traced(root: Box) -> Any:
+        Parameters
+        ----------
+        loss : callable
+            ``loss(parameters, *args)`` gives a number.
+        *args : object
+            Further arguments of ``loss``.
+
+        Returns
+        -------
+        float
+            The loss.
+        """
+
+        def loss_of_root(root: Box) -> Any:
             self._root = root
             try:
                 return loss(self, *args)
             finally:
                 self._root = None
 
-        backward, value = make_vjp(traced, 0.0)
+        backward, value = make_vjp(loss_of_root, 0.0)
         self._written.clear()  # The buffer is not cleared: a slot's first write overwrites it.
         backward(1.0)
-        if len(self._written) < len(self.slots):
+        if len(self._written) < len(self.slots):  # The loss does not depend on the others.
             for name in self.slots.keys() - self._written:
                 self.slots[name].gradient[...] = 0
         return value
+
+    def read(self, name: str) -> Any:
+        """One trainable array, for code in ``autograd.numpy``.
+
+        Parameters
+        ----------
+        name : str
+            A key of ``slots``.
+
+        Returns
+        -------
+        array
+            The array, which autograd traces within ``differentiate``.
+        """
+        slot = self.slots[name]
+        return self.record(None, slot.value, lambda upstream: self.add(slot, upstream))
+
+    def record(self, x: Any, output: np.ndarray, backward: Backward) -> Any:
+        """Trace the output of a layer that has parameters, also where its input is a constant.
+
+        Parameters
+        ----------
+        x : array or None
+            The layer's input, traced or not.
+        output : ndarray
+            What the layer computed from it.
+        backward : callable
+            Takes the gradient in ``output`` and writes the layer's part of ``gradient``. It returns the
+            gradient in ``x`` if that is traced.
+
+        Returns
+        -------
+        array
+            ``output``, which autograd traces within ``differentiate``.
+        """
+        if isinstance(x, Box):
+            return record(x, output, backward)
+
+        # The backward pass visits only what depends on the root, so pretend that the output does.
+        def backward_to_root(upstream: Any) -> float:
+            backward(upstream)
+            return 0.0
+
+        return record(self._root, output, backward_to_root)
+
+    def add(self, slot: Slot, gradient: Any) -> None:
+        """In a backward pass, add a term to one array's gradient.
+
+        Parameters
+        ----------
+        slot : Slot
+            One of ``slots``.
+        gradient : ndarray
+            The term, in the array's shape.
+        """
+        if self.claim(slot):
+            slot.gradient[...] += gradient
+        else:
+            slot.gradient[...] = gradient
+
+    def claim(self, slot: Slot) -> bool:
+        """In a backward pass, announce that a kernel will write to one array's gradient directly.
+
+        Parameters
+        ----------
+        slot : Slot
+            One of ``slots``.
+
+        Returns
+        -------
+        bool
+            True if the kernel must add to what is there, and False if it must overwrite that.
+        """
+        was_written = slot.name in self._written
+        self._written.add(slot.name)
+        return was_written

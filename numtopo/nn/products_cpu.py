@@ -9,50 +9,67 @@ from typing import Any
 from numpy import ndarray
 
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, TILE_ROWS, add, strip_function
-from numtopo.runtime.jit import helper, kernel
+from numtopo.runtime.integers import ceil_divide
+from numtopo.runtime.jit import always_inline, helper, kernel
 from numtopo.runtime.threads import parallel_for
 from numtopo.runtime.vectors import fma, greater, half_wide, lesser, wide
 from numtopo.runtime.views import flipped, window
 
 # Flags of the products.
-TRANSPOSE_A, TRANSPOSE_B, ACCUMULATE = 1, 2, 4
+TRANSPOSE_A = 1
+TRANSPOSE_B = 2
+ACCUMULATE = 4  # Merge the product with what ``out`` holds.
+
+_LONG_SUM = 1000  # Terms. With more, even a small result is worth two tasks.
 
 
 def _task_function(combine: Any, merge: Any) -> Any:
+    """Make the task that computes one block of a product. The arguments are those of ``strip_function``."""
     strip = strip_function(combine, merge)
 
     def task(index: int, a: ndarray, b: ndarray, out: ndarray, height: int, accumulate: bool) -> None:
+        """The blocks of ``out`` are ``height`` rows by one wide vector, and are numbered row by row."""
         width = len(wide(out, 0))
-        n_across = -(-out.shape[1] // width)
-        top, left = index // n_across * height, index % n_across * width
-        rows, columns = window(a, top, 0, height, len(b)), window(b, 0, left, len(b), width)
+        n_across = ceil_divide(out.shape[1], width)
+        top = index // n_across * height
+        left = index % n_across * width
+        rows = window(a, top, 0, height, len(b))
+        columns = window(b, 0, left, len(b), width)
         block = window(out, top, left, height, width)
         if 2 * block.shape[1] <= width:
             strip(rows, columns, block, accumulate, half_wide(out, 0))
         else:
             strip(rows, columns, block, accumulate, wide(out, 0))
 
-    task.__qualname__ += combine.__name__
+    task.__qualname__ += combine.__name__  # Cached kernels find their helpers by name.
     return helper(task)
 
 
-@helper(forceinline=True)
+@always_inline
 def _plan(a: ndarray, b: ndarray, out: ndarray, flags: int) -> tuple[int, Any, bool]:
-    left, right = flipped(a, flags & TRANSPOSE_A), flipped(b, flags & TRANSPOSE_B)
-    n_across = -(-out.shape[1] // len(wide(out, 0)))
-    n_down = max(-(-len(out) // STRIP_ROWS), 2 if n_across == 1 and len(right) > 1000 else 1)
-    height = -(-len(out) // (n_down * TILE_ROWS)) * TILE_ROWS
-    n_tasks = -(-len(out) // max(1, height)) * n_across
-    arguments = (left, right, flipped(out, False), height, flags & ACCUMULATE != 0)
-    return n_tasks, arguments, out.size * len(right) > THREADED_TERMS
+    """Cut ``out`` into blocks. Give the number of tasks, their arguments, and whether threads repay."""
+    left = flipped(a, flags & TRANSPOSE_A)
+    right = flipped(b, flags & TRANSPOSE_B)
+    n_rows, n_columns = out.shape
+    n_terms = len(right)
+
+    n_across = ceil_divide(n_columns, len(wide(out, 0)))
+    min_down = 2 if n_across == 1 and n_terms > _LONG_SUM else 1
+    n_down = max(ceil_divide(n_rows, STRIP_ROWS), min_down)
+    height = ceil_divide(n_rows, n_down * TILE_ROWS) * TILE_ROWS  # In whole tiles.
+    n_tasks = ceil_divide(n_rows, max(1, height)) * n_across
+
+    accumulate = (flags & ACCUMULATE) != 0
+    arguments = (left, right, flipped(out, False), height, accumulate)
+    return n_tasks, arguments, out.size * n_terms > THREADED_TERMS
 
 
-@helper(forceinline=True)
+@always_inline
 def _add_product(total: Any, x: float, y: Any) -> Any:
     return fma(x, y, total)
 
 
-@helper(forceinline=True)
+@always_inline
 def _widen_path(total: Any, x: float, y: Any) -> Any:
     return greater(lesser(x, y), total)
 
@@ -63,13 +80,19 @@ _max_min_task = _task_function(_widen_path, greater)
 
 @kernel
 def matmul(a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
-    """``out = a @ b`` for C-contiguous matrices, as changed by ``flags``."""
+    """``out = a @ b`` for C-contiguous matrices, as changed by ``flags``.
+
+    After the transposes, ``a`` is (m, k), ``b`` is (k, n) and ``out`` is (m, n).
+    """
     n_tasks, arguments, threaded = _plan(a, b, out, flags)
     parallel_for(_product_task, n_tasks, arguments, threaded)
 
 
 @kernel
 def max_min_product(a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
-    """``out[i, j] = max over k of min(a[i, k], b[k, j])`` for matrices with no negative entry."""
+    """``out[i, j] = max over k of min(a[i, k], b[k, j])`` for matrices with no negative entry.
+
+    The arguments are those of ``matmul``.
+    """
     n_tasks, arguments, threaded = _plan(a, b, out, flags)
     parallel_for(_max_min_task, n_tasks, arguments, threaded)
