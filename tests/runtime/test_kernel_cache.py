@@ -1,5 +1,6 @@
 """The cache serves only the code that its key names, whenever the sources change."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -65,6 +66,27 @@ def run(tmp_path):
         return result.stdout.splitlines()
 
     return run
+
+
+def test_a_miss_a_hit_and_a_change(run):
+    assert run(IMPORT, SHOW) == ["112 compiled"]
+    other_type = "compute(1.5); print(len(compute.stats.cache_misses))"
+    assert run(IMPORT, SHOW, other_type) == ["112 cached", "1"]
+    assert run(NEW_FACTOR, IMPORT, SHOW) == ["113 compiled"]
+
+
+@pytest.mark.parametrize("folder", ["", "elsewhere"])
+def test_doctor_counts_the_kernels_of_every_folder(run, tmp_path, folder):
+    choose_folder = f"os.environ['NUMBA_CACHE_DIR'] = {str(tmp_path / folder) if folder else ''!r}"
+    use_two_folders = [
+        "import numpy as np",
+        "from numtopo.validation import largest_magnitude; largest_magnitude(np.ones(1))",
+        "from numtopo.nn import mean_squared_error; mean_squared_error(np.ones((1, 1)), np.ones((1, 1)))",
+    ]
+    doctor = "from numtopo.cli import main; main(['doctor', '--no-compile', '--json'])"
+    facts = json.loads("".join(run(choose_folder, *use_two_folders, doctor)))
+    assert facts["cached_kernels"] == len(list(tmp_path.rglob("*.kernel"))) == 2
+    assert Path(facts["kernel_cache"]) == tmp_path / (folder or "numtopo")
 
 
 def test_a_change_between_import_and_first_use(run):
