@@ -14,6 +14,8 @@ import numpy as np
 from numba import config
 from numpy.typing import DTypeLike
 
+from numtopo.runtime.integers import ceil_divide
+
 _INSTALL = "Install numtopo with its extra 'cuda': pip install '.[cuda]' in the checkout."
 
 if not config.ENABLE_CUDASIM and importlib.util.find_spec("numba_cuda") is None:
@@ -27,10 +29,12 @@ THREADS = 128  # In every block.
 BLOCKS = 2 if config.ENABLE_CUDASIM else 2048  # Enough to fill a card. The simulator runs them in turn.
 
 _DRIVERS_MARGIN = 1 << 28  # Bytes, for the kernels' code and stacks.
+_FITS_ANY_CARD = 1 << 20  # Bytes. For smaller arrays the driver is not asked what is free.
 _warnings_lock = threading.Lock()  # Python's filters are the whole process's.
 
 
 def require_gpu() -> None:
+    """Refuse to go on without a card and its driver."""
     if not cuda.is_available():
         raise ValueError(
             "device='cuda' found no usable GPU. It needs an NVIDIA card and a driver for CUDA 13."
@@ -67,11 +71,14 @@ def card_of(array: Any) -> int | None:
         return None
     if hasattr(array, "gpu_data"):  # Numba
         return int(array.gpu_data.context.device.id)
+    device = getattr(array, "device", None)
     for attribute in ("index", "local_hardware_id", "id"):  # PyTorch, JAX, CuPy
-        number = getattr(getattr(array, "device", None), attribute, None)
+        number = getattr(device, attribute, None)
         if isinstance(number, int):
             return number
-    return _ask_driver_for_card(array) if hasattr(array, "__cuda_array_interface__") else None
+    if hasattr(array, "__cuda_array_interface__"):
+        return _ask_driver_for_card(array)
+    return None
 
 
 def _ask_driver_for_card(array: Any) -> int | None:
@@ -122,7 +129,7 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, beside: Any = None) -> Any:
     """An array on the card that holds ``beside``, or else on the current one."""
     needed = math.prod(shape) * np.dtype(dtype).itemsize
     with on_card_of(beside):
-        if needed > 1 << 20 and needed > free_bytes():
+        if needed > _FITS_ANY_CARD and needed > free_bytes():
             gc.collect()  # Arrays that nobody can reach may still hold memory.
             if needed > free_bytes():
                 raise MemoryError(
@@ -139,7 +146,8 @@ def resident(array: Any) -> Any:
         copy.copy_to_device(np.ascontiguousarray(array))
         return copy
     with on_card_of(array):
-        view = array if getattr(array, "__cuda_ndarray__", False) else cuda.as_cuda_array(array)
+        is_numbas = getattr(array, "__cuda_ndarray__", False)
+        view = array if is_numbas else cuda.as_cuda_array(array)
         cuda.synchronize()  # All streams, because PyTorch does not tell which one is writing the array.
     return view
 
@@ -147,7 +155,9 @@ def resident(array: Any) -> Any:
 def on_current_card(array: Any) -> Any:
     """As ``resident``, but an array on another card is copied to this one."""
     card = card_of(array)
-    return resident(array if card is None or card == _current_card() else copy_to_host(array))
+    if card is not None and card != _current_card():
+        array = copy_to_host(array)
+    return resident(array)
 
 
 def copy_to_host(array: Any) -> np.ndarray:
@@ -157,4 +167,5 @@ def copy_to_host(array: Any) -> np.ndarray:
 
 
 def blocks_for(size: int, per_block: int = THREADS) -> int:
-    return -(-size // per_block)
+    """The number of blocks that cover ``size`` items."""
+    return ceil_divide(size, per_block)

@@ -1,4 +1,4 @@
-"""`device="cuda"` against the oracles. test_cuda.py runs this on the simulator, and check_gpu.py on a GPU."""
+"""`device="cuda"` against the oracles. test_cuda_kernels.py runs it on the simulator, check_gpu.py on a GPU."""
 
 import json
 import os
