@@ -1,18 +1,123 @@
-"""Parallel tasks, and the threads of BLAS."""
+"""``parallel_for``: each task runs once, whoever calls it and however many threads there are."""
 
-import os
-import subprocess
+import multiprocessing
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import numtopo as nt
-from numtopo.runtime.blas import serial_blas
+from numtopo.runtime import board
 from numtopo.runtime.jit import helper, kernel
 from numtopo.runtime.threads import parallel_for
+
+pytestmark = pytest.mark.usefixtures("restore_threads")
+
+PATIENCE_SECONDS = 60  # Only a broken pool waits this long.
+
+
+@helper
+def count_run(index, counts):
+    counts[index] += 1
+
+
+@helper
+def count_row(row, counts, threaded):
+    parallel_for(count_run, counts.shape[1], (counts[row],), threaded)
+
+
+@kernel
+def count_runs(counts, n_jobs, threaded):
+    """Jobs in quick succession, so that workers are still at one when the next is posted. Each is nested."""
+    for _ in range(n_jobs):
+        parallel_for(count_row, len(counts), (counts, threaded), threaded)
+
+
+def each_task_runs_once(n_tasks=101, threaded=True):
+    counts = np.zeros((n_tasks + 1, 5), np.int64)
+    count_runs(counts[:n_tasks], 200, threaded)
+    return bool((counts[:n_tasks] == 200).all() and not counts[n_tasks].any())
+
+
+@pytest.mark.parametrize("n_threads", [1, 2, 3, board.MAX_LANES + 3])
+@pytest.mark.parametrize("n_tasks", [0, 1, 2, 17, 1000])
+def test_each_task_runs_once(n_tasks, n_threads):
+    nt.set_threads(n_threads)
+    assert each_task_runs_once(n_tasks)
+    assert each_task_runs_once(n_tasks, threaded=False)
+
+
+def test_several_callers_at_once():
+    nt.set_threads(3)
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(each_task_runs_once, range(100, 140)))
+
+
+@helper
+def wait_for_release(index, has_begun, release):
+    has_begun[index] = True
+    while not release[0]:
+        board.read(board.TAKEN)  # An atomic read, so that `release` is read anew.
+
+
+@kernel
+def hold_tasks(has_begun, release):
+    parallel_for(wait_for_release, len(has_begun), (has_begun, release), True)
+
+
+def comes_true(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.001)
+    return condition()
+
+
+def while_tasks_run_together(n_tasks, action):
+    """Call ``action`` once each task of another caller's job is running in a thread of its own."""
+    has_begun = np.zeros(n_tasks, bool)
+    release = np.zeros(1, bool)
+    assert comes_true(lambda: board.board[board.N_WORKERS] == 0)  # No worker is about to exit.
+    caller = threading.Thread(target=hold_tasks, args=(has_begun, release))
+    caller.start()
+    try:
+        assert comes_true(has_begun.all)
+        action()
+    finally:
+        release[0] = True
+        caller.join()
+
+
+def check_tasks():
+    assert each_task_runs_once()
+
+
+def test_a_second_caller_does_not_wait_for_the_first():
+    nt.set_threads(3)
+    while_tasks_run_together(3, check_tasks)
+
+
+def test_idle_workers_exit():
+    nt.set_threads(3)
+    while_tasks_run_together(3, lambda: None)
+    assert comes_true(lambda: board.board[board.N_WORKERS] == 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_forked_during_a_job_has_threads_of_its_own():
+    def fork():
+        context = multiprocessing.get_context("fork")
+        child = context.Process(target=while_tasks_run_together, args=(3, check_tasks), daemon=True)
+        child.start()
+        child.join(3 * PATIENCE_SECONDS)
+        assert child.exitcode == 0
+
+    nt.set_threads(3)
+    check_tasks()  # Compiles it.
+    while_tasks_run_together(3, fork)
 
 
 @helper
@@ -31,31 +136,6 @@ def run_tasks(first_failing, kind, out, threaded):
     parallel_for(task, len(out), (first_failing, kind, out), threaded)
 
 
-@pytest.fixture(autouse=True)
-def restore_threads():
-    count = nt.get_threads()
-    yield
-    nt.set_threads(count)
-
-
-def blas_threads(*_):
-    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
-
-
-def in_another_thread(function):
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(function).result()
-
-
-def blas_threads_after(code, **variables):
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
-    code = (
-        f"import numpy, numtopo as nt, threadpoolctl\n{code}\n"
-        "print(max(p['num_threads'] for p in threadpoolctl.threadpool_info() if p['user_api'] == 'blas'))"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", code], env=environment | variables))
-
-
 @pytest.mark.parametrize("threaded", [False, True])
 @pytest.mark.parametrize("first_failing", [0, 40, 63])
 def test_a_tasks_exception_keeps_its_kind_and_message(threaded, first_failing):
@@ -70,70 +150,3 @@ def test_a_tasks_exception_keeps_its_kind_and_message(threaded, first_failing):
     out[:] = 0
     run_tasks(len(out), 0, out, threaded)
     assert out.all()
-
-
-@pytest.mark.parametrize("count", [0, 1.5, "2"])
-def test_bad_counts(count):
-    with pytest.raises(ValueError, match="integer of at least 1"):
-        nt.set_threads(count)
-
-
-def test_factorisations_are_serial_in_every_thread():
-    def while_factorising():
-        with serial_blas():
-            return blas_threads()
-
-    nt.set_threads(3)
-    assert 1 in in_another_thread(while_factorising)
-    with threadpool_limits(2):
-        assert 1 in in_another_thread(while_factorising)
-        assert blas_threads() == {2}
-
-
-def test_set_threads_leaves_other_threads_free_to_limit_blas():
-    def limited():
-        with threadpool_limits(1):
-            return blas_threads()
-
-    nt.set_threads(2)
-    assert in_another_thread(limited) == {1}
-
-
-def test_blas_follows_set_threads_up_to_the_users_limit():
-    with threadpool_limits(7):
-        for count, expected in [(2, 2), (1, 1), (5, 5), (9, 7)]:
-            in_another_thread(lambda count=count: nt.set_threads(count))
-            assert blas_threads() == {expected}
-
-
-@pytest.mark.parametrize(
-    ("code", "variables"),
-    [
-        ("", {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}),
-        ("", {"OMP_NUM_THREADS": "1"}),
-        ("threadpoolctl.threadpool_limits(1)", {}),
-    ],
-)
-def test_a_users_lower_limit_stands(code, variables):
-    code += "\nassert nt.get_threads() == 2; nt.set_threads(3)"
-    assert blas_threads_after(code, NUMTOPO_THREADS="2", **variables) == 1
-
-
-def test_workers_keep_the_users_lower_limit():
-    nt.set_threads(2)
-    with threadpool_limits(1):
-        assert nt.Workers(1).map(blas_threads, None, [0]) == [{1}]
-
-
-class OutOfRangeError(LookupError):
-    def __init__(self, name, value):
-        super().__init__(f"{name} cannot be {value}")
-
-
-def refuse(name, value):
-    raise OutOfRangeError(name, value)
-
-
-def test_a_workers_exception_keeps_its_kind_and_message():
-    with pytest.raises(OutOfRangeError, match="depth cannot be 3"):
-        nt.Workers(1).map(refuse, "depth", [3])
