@@ -32,7 +32,9 @@ def estimate_edges(space: Space, limit: float, fits: Callable[[float], bool]) ->
         scale = n * (n - 1) / (size * (size - 1))
         # Each row brings its edges into the sample together.
         error = _STANDARD_ERRORS * math.sqrt(np.square(degrees).sum())
-        if size == n or fits(scale * (seen + error + _UNSEEN_PAIRS)) or not fits(scale * (seen - error)):
+        at_most = scale * (seen + error + _UNSEEN_PAIRS)
+        at_least = scale * (seen - error)
+        if size == n or fits(at_most) or not fits(at_least):
             return scale * seen
         size *= 2
 
@@ -54,10 +56,13 @@ def edges_within(space: Space, limit: float, check: Callable[[int], None]) -> tu
 
     ``check`` is called with the count so far, and raises if that is too many.
     """
-    return (_edges_by_tree if space.suits_kd_tree else _edges_by_blocks)(space, limit, check)
+    if space.suits_kd_tree:
+        return _edges_by_tree(space, limit, check)
+    return _edges_by_blocks(space, limit, check)
 
 
 def _edges_by_tree(space: Space, limit: float, check: Callable[[int], None]) -> tuple[np.ndarray, np.ndarray]:
+    """One search counts each leaf's edges, and a second writes them, as ``u * n + v``."""
     tree = build_kd_tree(space)
     groups = leaf_groups(tree)
     distance_type = np.empty(0, space.dtype)
@@ -84,7 +89,8 @@ def _edges_by_blocks(
     space: Space, limit: float, check: Callable[[int], None]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Counting first would double the time, and a bare edge takes little of the memory that it is due."""
-    edges, lengths = [], []
+    edges = []
+    lengths = []
     total = 0
     for top, block in space.row_blocks(upper=True):
         new_edges, new_lengths = pick_edges(block, top, -1.0, limit)

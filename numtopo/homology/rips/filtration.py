@@ -8,50 +8,91 @@ from numtopo.geometry.space import Space, coprime
 from numtopo.geometry.trees.forest import Forest
 from numtopo.geometry.trees.prim_cpu import prim
 from numtopo.homology.rips.close_pairs import edges_within, estimate_edges
-from numtopo.homology.rips.edge_lists_cpu import Complex, number_edges, pick_edges, sort_keys, take_sorted
-from numtopo.homology.rips.horizon_cpu import last_birth
+from numtopo.homology.rips.complex_cpu import Complex, number_edges
+from numtopo.homology.rips.edge_lists_cpu import pick_edges, sort_keys, take_sorted
+from numtopo.homology.rips.last_birth_cpu import last_birth
 from numtopo.runtime.limits import TooLargeError, check_memory
 
 _MATRIX_UP_TO = 2048  # More points than this are held as a matrix only if many of its entries are edges.
-_BYTES_PER_EDGE, _MAX_EDGES = 64, 2**31 - 2
-_GROWTH = 2.5
+_BYTES_PER_EDGE = 64
+_MAX_EDGES = 2**31 - 2
+_FIRST_GROWTH = 1.3  # The first edges, relative to those up to the last birth of a loop.
+_GROWTH = 2.5  # The edges after each further extension, relative to those before it.
 _SMALL = 256  # Up to this many points, calls cost more than edges.
+_TINY = 128  # Up to this many, all takes under a megabyte, which is not worth a check.
 _REMEDY = "Lower the threshold or the number of points."
 
 
 class Filtration:
-    """Edges are numbered in their order. ``extend`` adds the next ones, until all within the limit are there.
+    """The edges of a space in their order. There are none at first, and ``extend`` adds the next ones.
 
-    ``forest`` is the spanning forest, unless the caller has the ``tree`` from ``prim`` already.
+    Parameters
+    ----------
+    space : Space
+        The points.
+    threshold : float
+        The length of the longest edge that may enter, in the space's unit.
+    stop_after_loops : bool
+        Whether edges are needed only while a loop is alive. If not, the first extension adds them all.
+    tree : ndarray of shape (n − 1, 2), optional
+        The spanning tree from ``prim``, if the caller has it already. ``forest`` then stays empty.
+
+    Attributes
+    ----------
+    n : int
+        The number of vertices.
+    edges : ndarray of shape (k, 2)
+        The edges so far, with the smaller vertex first. An edge's *number* is its row here.
+    lengths : ndarray of shape (k,)
+        Their lengths, in the space's unit.
+    apex : ndarray of shape (k,)
+        The first vertex of each edge's lune, or −1. The study of the lunes fills it in.
+    forest : Forest
+        The minimum spanning forest, which is known once the loops are paired.
+    is_sparse : bool
+        Whether there are so few edges that nothing of size n × n is held.
     """
 
     def __init__(
         self, space: Space, threshold: float, stop_after_loops: bool, tree: np.ndarray | None = None
     ) -> None:
         self.n = n = len(space.rows)
-        self.edges, self.lengths = np.empty((0, 2), np.int32), np.empty(0, space.dtype)
+        self.edges = np.empty((0, 2), np.int32)
+        self.lengths = np.empty(0, space.dtype)
         self.apex = np.empty(0, np.int32)
-        self.forest, self._reached = Forest(n, space.dtype), -1.0
+        self.forest = Forest(n, space.dtype)
+        self._space = space
         self._limit = _round_down(threshold, space.dtype)
+        self._reached = -1.0  # All edges up to this length are there.
+
         n_edges = n * (n - 1) / 2
         if n > _MATRIX_UP_TO and threshold < math.inf:
             n_edges = estimate_edges(space, self._limit, self._fits)
         self.is_sparse = n > _MATRIX_UP_TO and n_edges < n * n / 32
-        self._check_size(n_edges, "about", 0 if self.is_sparse else n * n * (space.dtype.itemsize + 4))
-        if self.is_sparse:
-            self._space = space
-            return
-        self._matrix, self._table = space.matrix(), np.zeros(n * n, np.uint32)
-        if tree is None:
-            prim(self._matrix, tree := self.forest.edges, self.forest.lengths)
-            self.forest.size = n - 1
-        self._first_stop = last_birth(self._matrix, tree) if stop_after_loops else math.inf
-        if n > _SMALL or not stop_after_loops:  # From the enclosing radius on, the complex is a cone.
-            self._limit = min(self._limit, float(self._matrix.max(axis=1).min()))
+        if n > _TINY:
+            entry_bytes = (
+                0 if self.is_sparse else space.dtype.itemsize + 4
+            )  # A distance and an edge's number.
+            self._check_size(n_edges, "about", n * n * entry_bytes)
+        if not self.is_sparse:
+            self._study_matrix(stop_after_loops, tree)
 
-    def _check_size(self, n_edges: float, qualifier: str = "at least", matrix_bytes: int = 0) -> None:
-        job = f"A Rips complex of {self.n:,} points and {qualifier} {n_edges:,.0f} edges"
-        check_memory(_BYTES_PER_EDGE * n_edges + matrix_bytes, job, _REMEDY)
+    def _study_matrix(self, stop_after_loops: bool, tree: np.ndarray | None) -> None:
+        """Learn from all distances how few of them must be sorted."""
+        self._matrix = self._space.matrix()
+        self._table = np.zeros(self.n * self.n, np.uint32)
+        if tree is None:
+            tree = self.forest.edges
+            prim(self._matrix, tree, self.forest.lengths)
+            self.forest.size = self.n - 1
+        self._last_birth = last_birth(self._matrix, tree) if stop_after_loops else math.inf
+        if self.n > _SMALL or not stop_after_loops:
+            enclosing_radius = float(self._matrix.max(axis=1).min())  # From there on, the complex is a cone.
+            self._limit = min(self._limit, enclosing_radius)
+
+    def _check_size(self, n_edges: float, qualifier: str = "at least", square_bytes: int = 0) -> None:
+        job = f"A Rips complex of {self.n:,} points and {qualifier} {round(n_edges):,} edges"
+        check_memory(_BYTES_PER_EDGE * n_edges + square_bytes, job, _REMEDY)
         if n_edges > _MAX_EDGES:
             raise TooLargeError(f"{job} has more than the {_MAX_EDGES:,} that can be numbered. {_REMEDY}")
 
@@ -64,60 +105,78 @@ class Filtration:
 
     @property
     def complex(self) -> Complex:
-        return Complex(self.n, self.edges, self.apex, self._table)
+        """The edges so far, as kernels take them."""
+        return Complex(self.n, self.edges, self.apex, self._table, self.is_sparse)
 
     @property
     def n_bytes(self) -> int:
-        matrix_bytes = 0 if self.is_sparse else self._matrix.nbytes
-        return matrix_bytes + sum(
-            array.nbytes for array in (self.edges, self.lengths, self.apex, self._table)
-        )
+        """The memory that is held."""
+        arrays = [self.edges, self.lengths, self.apex, self._table]
+        if not self.is_sparse:
+            arrays.append(self._matrix)
+        return sum(array.nbytes for array in arrays)
 
     @property
     def is_whole(self) -> bool:
+        """Whether every edge that can matter is there."""
         return self._reached >= self._limit
 
     def extend(self) -> None:
         """Add the edges to a little past the last birth of a loop or, later, several times as many."""
-        first, stop = len(self.edges), self._limit if self.is_sparse else min(self._limit, self._next_stop())
         if self.is_sparse:
+            stop = self._limit
             edges, lengths = edges_within(self._space, stop, self._check_size)
-            size = 1 << (2 * len(edges) + 1).bit_length()
-            self._table = np.zeros(size * (1 + (size == self.n**2)), np.uint32)
+            n_slots = 1 << (2 * len(edges) + 1).bit_length()  # A power of two that stays half empty.
+            self._table = np.zeros(n_slots, np.uint32)
         else:
+            stop = min(self._limit, self._next_stop())
             edges, lengths = pick_edges(self._matrix, 0, self._reached, stop)
-        edges, lengths = _in_order(edges, lengths)
-        if first:
-            edges, lengths = np.concatenate([self.edges, edges]), np.concatenate([self.lengths, lengths])
-        self.edges, self.lengths, self._reached = edges, lengths, stop
-        self.apex = np.concatenate([self.apex, np.empty(len(edges) - first, np.int32)])
+        self._append(*_in_order(edges, lengths))
+        self._reached = stop
+
+    def _append(self, edges: np.ndarray, lengths: np.ndarray) -> None:
+        first = len(self.edges)
+        apex = np.empty(len(edges), np.int32)
+        if first > 0:
+            edges = np.concatenate([self.edges, edges])
+            lengths = np.concatenate([self.lengths, lengths])
+            apex = np.concatenate([self.apex, apex])
+        self.edges = edges
+        self.lengths = lengths
+        self.apex = apex
         number_edges(self.complex, first)
 
     def _next_stop(self) -> float:
-        if self._first_stop == math.inf:
+        """The length up to which to extend, read from a sorted sample of the distances."""
+        if self._last_birth == math.inf:
             return math.inf
-        if not len(self.edges):
-            self._sample = np.sort(self._matrix.reshape(-1)[:: coprime(self.n // 4, self.n)])
-        passed = self._sample.searchsorted(
-            self._sample.dtype.type(max(self._reached, self._first_stop)), "right"
-        )
-        place = int((_GROWTH if len(self.edges) else 1.3) * passed) + 4
+        if len(self.edges) == 0:
+            self._sample = self._matrix.flat[:: coprime(self.n // 4, self.n)]
+            self._sample.sort()
+            growth = _FIRST_GROWTH
+        else:
+            growth = _GROWTH
+        passed = self._sample.dtype.type(max(self._reached, self._last_birth))
+        n_passed = int(self._sample.searchsorted(passed, "right"))
+        place = int(growth * n_passed) + 4
         return float(self._sample[place]) if place < len(self._sample) else math.inf
 
 
 def _round_down(threshold: float, dtype: np.dtype) -> float:
+    """The greatest finite number of a float type that is at most ``threshold``."""
     rounded = dtype.type(min(threshold, float(np.finfo(dtype).max)))
-    return float(rounded if float(rounded) <= threshold else np.nextafter(rounded, dtype.type(0)))
+    if float(rounded) > threshold:
+        rounded = np.nextafter(rounded, dtype.type(0))
+    return float(rounded)
 
 
 def _in_order(edges: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """``edge_order`` for edges that come in the order of their vertices, several times as fast."""
-    place_bits = (1 << len(edges).bit_length()) - 1
-    keys = sort_keys(lengths, place_bits)
+    place_mask = (1 << len(edges).bit_length()) - 1
+    keys = sort_keys(lengths, place_mask)
     keys.sort()
-    new_edges, new_lengths = np.empty_like(edges), np.empty_like(lengths)
-    pairs, new_pairs = edges.reshape(-1).view(np.int64), new_edges.reshape(-1).view(np.int64)
-    if take_sorted(keys, place_bits, pairs, lengths, new_pairs, new_lengths):
-        return new_edges, new_lengths
-    order = new_lengths.argsort(kind="stable")
-    return new_edges.take(order, axis=0), new_lengths[order]
+    edges, lengths, is_exact = take_sorted(keys, place_mask, edges, lengths)
+    if is_exact:
+        return edges, lengths
+    order = lengths.argsort(kind="stable")
+    return edges.take(order, axis=0), lengths[order]

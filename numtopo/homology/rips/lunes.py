@@ -4,70 +4,107 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from numtopo.homology.rips.edge_lists_cpu import incident_edges
+from numtopo.homology.rips.complex_cpu import NONE, incident_edges
 from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.lunes_cpu import study_lunes
 from numtopo.homology.rips.patches_cpu import grow_patch
 from numtopo.runtime.limits import check_memory
 from numtopo.runtime.threads import get_threads
 
+NO_RECORDS = np.empty((0, 3), np.int32)
 _BYTES_PER_RECORD = 12
+_LEAST_ROOM = 1024  # Records for each task.
+_UNCHECKED_RECORDS = 80_000  # Under a megabyte.
 _PATCH_SIZE = 900
+_SCAN_SIZE = 1024  # Vertices that are searched for a seed at once.
 _WORDS_PER_CALL = 1e8  # A fraction of a second, after which Ctrl-C is seen.
 
 
 def critical_records(filtration: Filtration, first: int, stop: int, cycles: bool) -> np.ndarray:
     """The records of ``study_lunes`` for the edges from ``first`` to ``stop``, which also get their apex."""
-    edges, apex = filtration.edges[:stop], filtration.apex[:stop]
-    if not filtration.is_sparse:
-        return _study(filtration.n, edges, first, np.ones(stop, bool), cycles, apex)
-    starts, incident = incident_edges(filtration.n, edges)
-    limit = max(_PATCH_SIZE, 8 * int(np.diff(starts).max()))
-    owner, member, local = np.full((3, filtration.n), -1, np.int32)
-    parts = [np.empty((0, 3), np.int32)]
-    for seed in _unowned(owner):
-        vertices, inner = map(np.sort, grow_patch(edges, starts, incident, seed, limit, owner, member))
-        local[vertices] = np.arange(len(vertices))
-        ends, local_apex = edges.take(inner, axis=0), np.empty(len(inner), np.int32)
-        wanted = (owner[ends[:, 0]] == seed) & (inner >= first)
-        records = _study(len(vertices), local[ends], 0, wanted, cycles, local_apex)
-        names = np.append(vertices, -1).astype(np.int32)  # So that "none" stays −1.
-        apex[inner[wanted]] = names[local_apex[wanted]]
-        parts.append(np.column_stack([inner[records[:, 0]], names[records[:, 1:]]]))
+    edges = filtration.edges[:stop]
+    apex = filtration.apex[:stop]
+    if filtration.is_sparse:
+        return _study_in_patches(filtration.n, edges, first, cycles, apex)
+    return _study(filtration.n, edges, first, np.ones(stop, bool), cycles, apex)
+
+
+def _study_in_patches(n: int, edges: np.ndarray, first: int, cycles: bool, apex: np.ndarray) -> np.ndarray:
+    """Each edge is studied in the patch that owns its smaller vertex."""
+    incidence = incident_edges(n, edges)
+    greatest_degree = int(np.diff(incidence.starts).max())
+    patch_size = max(_PATCH_SIZE, 8 * greatest_degree)
+    owner = np.full(n, NONE, np.int32)
+    member = np.full(n, NONE, np.int32)
+    place_in_patch = np.empty(n, np.int32)
+    parts = [NO_RECORDS]
+    for seed in _seeds(owner):
+        vertices, numbers = grow_patch(edges, incidence, seed, patch_size, owner, member)
+        vertices.sort()  # The patch keeps the order of the vertices, and that of the edges.
+        numbers.sort()
+        place_in_patch[vertices] = np.arange(len(vertices))
+        patch_edges = edges.take(numbers, axis=0)
+        patch_apex = np.empty(len(numbers), np.int32)
+        wanted = (owner[patch_edges[:, 0]] == seed) & (numbers >= first)
+        records = _study(len(vertices), place_in_patch[patch_edges], 0, wanted, cycles, patch_apex)
+
+        names = np.append(vertices, NONE).astype(np.int32)  # As an index, NONE finds itself.
+        apex[numbers[wanted]] = names[patch_apex[wanted]]
+        parts.append(np.column_stack([numbers[records[:, 0]], names[records[:, 1:]]]))
     records = np.concatenate(parts)
     return records[records[:, 0].argsort(kind="stable")]
 
 
-def _unowned(owner: np.ndarray) -> Iterator[int]:
-    for start in range(0, len(owner), 1024):
-        while (part := owner[start : start + 1024]).min() < 0:
+def _seeds(owner: np.ndarray) -> Iterator[int]:
+    """The first vertex with no owner, again and again, while the caller gives them owners."""
+    for start in range(0, len(owner), _SCAN_SIZE):
+        part = owner[start : start + _SCAN_SIZE]
+        while part.min() == NONE:
             yield start + int(part.argmin())
 
 
 def _study(
     n: int, edges: np.ndarray, first: int, wanted: np.ndarray, cycles: bool, apex: np.ndarray
 ) -> np.ndarray:
-    cost = (n / 64 + 8) * (n / 32 + 1 if cycles else 1)
-    per_call = max(1000, int(_WORDS_PER_CALL / cost))
-    parts, room = [np.empty((0, 3), np.int32)], 1024
+    """Call ``study_lunes`` for one run of edges after another, and again where it lacked room."""
+    parts = [NO_RECORDS]
+    n_kept = 0
+    room = _LEAST_ROOM
+    expected_per_edge = 8 if cycles else 1
     while first < len(edges):
-        stop = min(len(edges), first + per_call)
-        # Each task first replays the edges before its own, so cheap work gets few tasks.
-        n_tasks = min(get_threads() * (4 if cycles else 1), 1 + (stop - first) // (256 if cycles else 4096))
-        cuts = np.array([first + task * (stop - first) // n_tasks for task in range(n_tasks + 1)])
-        counts = np.empty(n_tasks, np.int64)
-        room = max(room, (8 if cycles else 1) * (stop - first) // n_tasks)
-        # The records are copied twice, as the parts are joined.
-        n_records = n_tasks * room + 3 * sum(map(len, parts))
-        check_memory(
-            _BYTES_PER_RECORD * n_records, "Listing the critical cells", "Lower max_dim or the threshold."
-        )
+        n_edges = min(len(edges) - first, _edges_per_call(n, cycles))
+        n_tasks = _count_tasks(n_edges, cycles)
+        room = max(room, expected_per_edge * n_edges // n_tasks)
+        _check_room(n_tasks * room + 3 * n_kept)  # The records are copied twice, as the parts are joined.
+
+        cuts = np.array([first + task * n_edges // n_tasks for task in range(n_tasks + 1)])
         found = np.empty((n_tasks, room, 3), np.int32)
+        counts = np.empty(n_tasks, np.int64)
         study_lunes(n, edges, cuts, wanted, cycles, apex, found, counts)
         sizes = counts.tolist()
         if max(sizes) > room:
             room = 2 * max(sizes)
         else:
-            parts.append(np.concatenate([found[task, :size] for task, size in enumerate(sizes)]))
-            first = stop
+            parts += [found[task, :size].copy() for task, size in enumerate(sizes)]
+            n_kept += sum(sizes)
+            first += n_edges
     return np.concatenate(parts)
+
+
+def _check_room(n_records: int) -> None:
+    if n_records > _UNCHECKED_RECORDS:
+        remedy = "Lower max_dim or the threshold."
+        check_memory(_BYTES_PER_RECORD * n_records, "Listing the critical cells", remedy)
+
+
+def _edges_per_call(n: int, cycles: bool) -> int:
+    words_per_set = n / 64 + 8
+    sets_per_edge = n / 32 + 1 if cycles else 1
+    return max(1000, int(_WORDS_PER_CALL / (words_per_set * sets_per_edge)))
+
+
+def _count_tasks(n_edges: int, cycles: bool) -> int:
+    """Each task first replays the edges before its own, so the cheap search for components gets few tasks."""
+    if cycles:
+        return min(4 * get_threads(), 1 + n_edges // 256)
+    return min(get_threads(), 1 + n_edges // 4096)

@@ -1,45 +1,78 @@
-"""A large sparse graph as small overlapping patches, on each of which bit sets are short."""
+"""A large sparse graph as small overlapping patches, on each of which bit sets are short.
+
+Every vertex is *owned* by one patch, which has all its neighbours as *members*. So the patch holds the whole
+lune of each edge at a vertex that it owns. A patch is named by the vertex from which it grew, its *seed*.
+"""
 
 import numpy as np
 from numpy import ndarray
 
-from numtopo.homology.rips.edge_lists_cpu import other_end
-from numtopo.runtime.jit import kernel
+from numtopo.homology.rips.complex_cpu import NONE, Incidence, other_end
+from numtopo.runtime.jit import helper, kernel
+
+
+@helper
+def _edges_among(
+    edges: ndarray, incidence: Incidence, vertices: ndarray, member: ndarray, seed: int
+) -> ndarray:
+    """The numbers of the edges between a patch's ``vertices``."""
+    starts, numbers = incidence
+    room = 1
+    for u in vertices:
+        room += starts[u + 1] - starts[u]
+    inner = np.empty(room, np.int32)
+    n_inner = 0
+    for u in vertices:
+        for edge in numbers[starts[u] : starts[u + 1]]:
+            # A branch would be mispredicted half of the time, so an unwanted edge is overwritten instead.
+            inner[n_inner] = edge
+            n_inner += (edges[edge, 0] == u) & (member[edges[edge, 1]] == seed)
+    return inner[:n_inner]
 
 
 @kernel
 def grow_patch(
-    edges: ndarray, starts: ndarray, incident: ndarray, seed: int, limit: int, owner: ndarray, member: ndarray
+    edges: ndarray, incidence: Incidence, seed: int, limit: int, owner: ndarray, member: ndarray
 ) -> tuple[ndarray, ndarray]:
-    """A patch's vertices and their edges. It owns ``seed``, and holds the neighbours of all that it owns.
+    """Grow a patch breadth first, and return its vertices and the numbers of the edges between them.
 
-    ``owner`` and ``member`` name each vertex's patch by its seed, and −1 stands for none yet. The patch
-    stops growing at ``limit`` vertices, which must be no less than any vertex's degree.
+    Parameters
+    ----------
+    edges : (n_edges, 2)
+        The graph.
+    incidence
+        Its edges by vertex.
+    seed
+        The first vertex that has no owner.
+    limit
+        The patch stops growing at this many vertices. No vertex's degree may be greater.
+    owner, member : (n,), in and out
+        The patch that owns each vertex and the latest that has it, or ``NONE``.
     """
-    vertices, n_vertices, n_seen, spare = np.empty(2 * limit + 1, np.int64), 0, 0, seed
+    starts, numbers = incidence
+    vertices = np.empty(2 * limit + 1, np.int64)
+    n_vertices = 0
+    n_seen = 0
+    unowned = seed
     while n_vertices < limit:
         if n_seen == n_vertices:  # All around is owned, so go on elsewhere.
-            while spare < len(owner) and owner[spare] >= 0:
-                spare += 1
-            if spare == len(owner):
+            while unowned < len(owner) and owner[unowned] != NONE:
+                unowned += 1
+            if unowned == len(owner):
                 break
-            vertices[n_vertices], member[spare] = spare, seed
+            member[unowned] = seed
+            vertices[n_vertices] = unowned
             n_vertices += 1
         u = vertices[n_seen]
         n_seen += 1
-        if owner[u] < 0:
-            owner[u] = seed
-            for edge in incident[starts[u] : starts[u + 1]]:
-                v = other_end(edges, edge, u)
-                if member[v] != seed:
-                    vertices[n_vertices], member[v] = v, seed
-                    n_vertices += 1
-    room = 1
-    for u in vertices[:n_vertices]:
-        room += starts[u + 1] - starts[u]
-    inner, n_inner = np.empty(room, np.int32), 0
-    for u in vertices[:n_vertices]:
-        for edge in incident[starts[u] : starts[u + 1]]:
-            inner[n_inner] = edge
-            n_inner += (edges[edge, 0] == u) & (member[edges[edge, 1]] == seed)
-    return vertices[:n_vertices], inner[:n_inner]
+        if owner[u] != NONE:
+            continue
+        owner[u] = seed
+        for edge in numbers[starts[u] : starts[u + 1]]:
+            v = other_end(edges, np.int64(edge), u)
+            if member[v] != seed:
+                member[v] = seed
+                vertices[n_vertices] = v
+                n_vertices += 1
+    vertices = vertices[:n_vertices]
+    return vertices, _edges_among(edges, incidence, vertices, member, seed)

@@ -11,6 +11,7 @@ from numtopo.geometry.space import Space, as_space
 from numtopo.geometry.trees.spanning_tree import spanning_tree
 from numtopo.geometry.trees.union_find_cpu import ending_components
 from numtopo.homology.diagrams.bars import count_alive
+from numtopo.homology.rips.complex_cpu import NONE
 from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.pairing import Pairing, pair_loops, pair_voids
 from numtopo.validation import check_choice
@@ -62,37 +63,48 @@ def rips_persistence(
 
 
 def space_persistence(space: Space, max_dim: int, threshold: float = math.inf) -> RipsPersistence:
-    limit, higher = threshold / space.unit, []
+    """``rips_persistence`` for input that is checked already."""
+    limit = threshold / space.unit
     if max_dim == 0:
-        tree = spanning_tree(space)
+        found = [_component_bars(len(space.rows), *spanning_tree(space), limit)]
     else:
         filtration = Filtration(space, limit, stop_after_loops=max_dim == 1)
         loops = pair_loops(filtration)
-        pairings = [loops] if max_dim == 1 else [loops, pair_voids(filtration, loops)]
-        higher, tree = [bars(filtration, pairing) for pairing in pairings], filtration.forest.in_order()
-    diagrams, pairs = zip(_components(len(space.rows), *tree, limit), *higher, strict=True)
-    return RipsPersistence([space.in_true_units(diagram) for diagram in diagrams], list(pairs), threshold)
+        found = [
+            _component_bars(filtration.n, *filtration.forest.in_order(), limit),
+            _bars(filtration, loops),
+        ]
+        if max_dim == 2:
+            found.append(_bars(filtration, pair_voids(filtration, loops)))
+    diagrams = [space.in_true_units(diagram) for diagram, _ in found]
+    return RipsPersistence(diagrams, [pairs for _, pairs in found], threshold)
 
 
-def bars(filtration: Filtration, pairing: Pairing) -> tuple[np.ndarray, np.ndarray]:
+def _bars(filtration: Filtration, pairing: Pairing) -> tuple[np.ndarray, np.ndarray]:
     """The diagram and the critical edges of the classes that last, in the order of their birth."""
-    ends = np.empty((len(pairing.births), 2), np.int64)
-    ends[:, 0], ends[:, 1] = pairing.births, pairing.deaths
-    diagram, edges = (
-        filtration.lengths[ends].astype(float),
-        filtration.edges.take(ends, axis=0).astype(np.int64),
-    )
-    diagram[ends < 0], edges[ends < 0] = np.inf, -1
-    lasting = diagram[:, 0] < diagram[:, 1]
-    return diagram[lasting], edges[lasting].reshape(-1, 4)
+    numbers = np.empty((len(pairing.births), 2), np.int64)
+    numbers[:, 0] = pairing.births
+    numbers[:, 1] = pairing.deaths
+    diagram = filtration.lengths[numbers].astype(float)
+    edges = filtration.edges.take(numbers, axis=0).astype(np.int64)
+    is_missing = numbers == NONE
+    diagram[is_missing] = np.inf
+    edges[is_missing] = NONE
+    lasting = (diagram[:, 0] < diagram[:, 1]).nonzero()[0]
+    return diagram.take(lasting, axis=0), edges.take(lasting, axis=0).reshape(-1, 4)
 
 
-def _components(
+def _component_bars(
     n: int, edges: np.ndarray, lengths: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The same in dimension 0, from the spanning forest's edges in their order."""
     lengths = lengths.astype(float)
-    first, stop = lengths.searchsorted([0, limit], "right")
-    diagram, pairs = np.zeros((n, 2)), np.full((n, 4), -1)
-    diagram[:stop, 1], diagram[stop:, 1], pairs[:stop, 2:] = lengths[:stop], np.inf, edges[:stop]
-    pairs[:, 0] = pairs[:, 1] = ending_components(n, edges[:stop])
-    return diagram[first:], pairs[first:]
+    n_instant, n_deaths = lengths.searchsorted([0, limit], "right").tolist()
+    diagram = np.zeros((n, 2))
+    diagram[:n_deaths, 1] = lengths[:n_deaths]
+    diagram[n_deaths:, 1] = np.inf
+    pairs = np.empty((n, 4), np.int64)
+    pairs[:, :2] = ending_components(n, edges[:n_deaths])[:, None]
+    pairs[:n_deaths, 2:] = edges[:n_deaths]
+    pairs[n_deaths:, 2:] = NONE
+    return diagram[n_instant:], pairs[n_instant:]
