@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numtopo.geometry.landmarks_cpu import cover, traverse
-from numtopo.geometry.space import PRECOMPUTED, Space
+from numtopo.geometry.space import Space
 from numtopo.geometry.streaming import blocks, held_subspace, subspace
 
 _TABLED_ROWS = 256
@@ -56,8 +56,8 @@ def _extend(space: Space, gaps: np.ndarray, rival: _Rival, count: int) -> tuple[
 
     Returns their rows and the gap that the last one had.
     """
-    if space.metric == PRECOMPUTED or len(gaps) <= _TABLED_ROWS:
-        matrix = space.matrix() if space.metric == PRECOMPUTED else _table(space)
+    if space.is_precomputed or len(gaps) <= _TABLED_ROWS:
+        matrix = space.matrix() if space.is_precomputed else _table(space)
         rows = np.empty(min(count, len(gaps)), np.int64)
         n_chosen, last_gap = traverse(matrix, gaps, rival.gap, rival.place, rows)
         return rows[:n_chosen], last_gap

@@ -3,6 +3,7 @@
 from numpy import ndarray
 
 from numtopo.geometry.distances_cpu import distance_strip
+from numtopo.geometry.formulas import Formula
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.jit import helper, inline, kernel
@@ -56,7 +57,7 @@ def traverse(
 
 
 @helper
-def _cover_task(task: int, rows: ndarray, landmarks: ndarray, metric: int, gaps: ndarray) -> None:
+def _cover_task(task: int, rows: ndarray, landmarks: ndarray, metric: Formula, gaps: ndarray) -> None:
     n_features = rows.shape[1]
     zero = wide(gaps, 0)
     room = stack_vectors(zero, STRIP_ROWS)
@@ -72,7 +73,7 @@ def _cover_task(task: int, rows: ndarray, landmarks: ndarray, metric: int, gaps:
 
 
 @kernel
-def cover(rows: ndarray, landmarks: ndarray, metric: int, gaps: ndarray) -> None:
+def cover(rows: ndarray, landmarks: ndarray, metric: Formula, gaps: ndarray) -> None:
     """Lower each row's gap to its distance from the nearest of some new landmarks.
 
     rows: (n, d), in. landmarks: (m, d), in. gaps: (n,), in and out.
