@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from numtopo.autoencoder.estimator import TopologicalAutoencoder as TopologicalAutoencoder
     from numtopo.geometry.distances import hausdorff_distance as hausdorff_distance
     from numtopo.geometry.distances import pairwise_distances as pairwise_distances
+    from numtopo.geometry.neighbors.search import nearest_neighbors as nearest_neighbors
     from numtopo.geometry.trees.many import batch_spanning_trees as batch_spanning_trees
     from numtopo.geometry.trees.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
     from numtopo.homology.diagrams.bottleneck import bottleneck_distance as bottleneck_distance
@@ -50,6 +51,7 @@ _HOMES = {
     "get_threads": "runtime.threads",
     "hausdorff_distance": "geometry.distances",
     "minimum_spanning_tree": "geometry.trees.spanning_tree",
+    "nearest_neighbors": "geometry.neighbors.search",
     "neural_persistence": "weights.persistence",
     "pairwise_distances": "geometry.distances",
     "rips_persistence": "homology.rips.persistence",

@@ -38,5 +38,4 @@ def test_sorts_the_distances(n, m, n_features, k, metric, dtype, has_ties):
 def test_the_size_of_the_blocks_changes_nothing(rng, monkeypatch):
     monkeypatch.setattr(streaming, "BLOCK_ENTRIES", 1000)
     monkeypatch.setattr(exact, "_TERMS_PER_CALL", 20_000)
-    monkeypatch.setattr(exact, "_LEAST_QUERIES_PER_CALL", 50)
     assert_sorts_the_distances(rng.integers(5, size=(400, 3)), rng.integers(5, size=(900, 3)), "euclidean", 9)

@@ -9,11 +9,12 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.geometry.distances_cpu import distance_strip
+from numtopo.geometry.formulas import Formula
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, TILE_ROWS
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.jit import helper, inline, kernel
 from numtopo.runtime.threads import parallel_for
-from numtopo.runtime.vectors import bits, count_bits, lesser, load, lowest_bit, narrow, store, wide
+from numtopo.runtime.vectors import bits, count_bits, lesser, load, lowest_bit, narrow, sixteen, store, wide
 from numtopo.runtime.views import flipped, item, prefetch, stack_vectors, window
 
 NOBODY = 2**62  # The row number in a place that is still empty. Its distance is infinite.
@@ -41,6 +42,12 @@ def insert(lists: Neighbors, query: int, distance: float, row: int) -> None:
     place = lists.rows.shape[1] - 1
     if not _precedes(distance, row, lists, query, place):
         return
+    distances = sixteen(lists.distances, 0)
+    rows = sixteen(lists.rows, 0)
+    while place >= len(rows) and _precedes(distance, row, lists, query, place - len(rows)):
+        place -= len(rows)  # A long list moves a vector at a time.
+        store(load(distances, lists.distances, (query, place)), lists.distances, (query, place + 1))
+        store(load(rows, lists.rows, (query, place)), lists.rows, (query, place + 1))
     while place > 0 and _precedes(distance, row, lists, query, place - 1):
         lists.distances[query, place] = item(lists.distances, (query, place - 1))
         lists.rows[query, place] = item(lists.rows, (query, place - 1))
@@ -91,7 +98,7 @@ def _offer_strip(
     asking: ndarray,
     references: ndarray,
     names: ndarray,
-    metric: int,
+    metric: Formula,
     lists: Neighbors,
     room: ndarray,
 ) -> None:
@@ -123,7 +130,7 @@ def _offer_task(
     asking: ndarray,
     references: ndarray,
     names: ndarray,
-    metric: int,
+    metric: Formula,
     lists: Neighbors,
 ) -> None:
     own = asking[task * height : (task + 1) * height]
@@ -135,7 +142,7 @@ def _offer_task(
 
 @kernel
 def offer(
-    queries: ndarray, asking: ndarray, references: ndarray, names: ndarray, metric: int, lists: Neighbors
+    queries: ndarray, asking: ndarray, references: ndarray, names: ndarray, metric: Formula, lists: Neighbors
 ) -> None:
     """Offer each row of ``references`` to some of the queries.
 

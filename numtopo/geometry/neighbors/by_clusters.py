@@ -1,0 +1,62 @@
+"""Approximate nearest neighbours: each row searches the clusters whose centres are nearest to it.
+
+This is the inverted file of Jégou, Douze and Schmid (2011), without its compression. All the rows that search
+a cluster meet its members in one dense block, so the work runs at the speed of the tile, in any metric.
+"""
+
+import numpy as np
+
+from numtopo.geometry.neighbors.clusters import choose_centres, group_by, without_spare_copies
+from numtopo.geometry.neighbors.exact import empty_lists, nearest_among, offer_rows
+from numtopo.geometry.neighbors.lists_cpu import NOBODY, Neighbors
+from numtopo.geometry.neighbors.recall import probes_needed
+from numtopo.geometry.space import Space
+from numtopo.geometry.streaming import HELD_ENTRIES, entries_per_row, subspace
+
+_MOST_SEARCHED = 0.6  # The share of the clusters beyond which all pairs are as fast.
+_PROBES_PER_BATCH = 1 << 23
+
+
+def nearest_by_clusters(
+    space: Space, k: int, recall: float, can_average: bool, rng: np.random.Generator
+) -> Neighbors:
+    """As ``nearest_among(space, space, k)``, with at least the share ``recall`` of the other rows that it lists.
+
+    ``can_average`` says whether the metric makes sense of a mean of prepared rows.
+    """
+    n = space.rows.shape[0]
+    # With more centres, the time to rank them outgrows what their smaller clusters save.
+    centres = choose_centres(space, max(1, int(min(n**0.75 / 16, n / k))), can_average, rng)
+    n_clusters = centres.rows.shape[0]
+    n_probes = probes_needed(space, centres, k, recall, max(1, int(_MOST_SEARCHED * n_clusters)), rng)
+    if n_probes is None:
+        return nearest_among(space, space, k)
+    clusters = group_by(nearest_among(space, centres, 1).rows[:, 0], np.arange(n), n_clusters)
+    in_order = np.concatenate(clusters)  # The rows of a batch then search the same few clusters.
+    clusters = without_spare_copies(space, clusters, k)
+
+    lists = Neighbors(np.empty((n, k), np.int64), np.empty((n, k), space.dtype))
+    batch_size = max(1, min(HELD_ENTRIES // entries_per_row(space.rows), _PROBES_PER_BATCH // n_probes))
+    for start in range(0, n, batch_size):
+        batch = in_order[start : start + batch_size]
+        queries = subspace(space, batch)
+        probes = nearest_among(queries, centres, n_probes).rows
+        lists.rows[batch], lists.distances[batch] = _search(queries, probes, space, clusters, k)
+
+    unfilled = np.flatnonzero(lists.rows[:, -1] == NOBODY)  # Their clusters had fewer than k rows.
+    lists.rows[unfilled], lists.distances[unfilled] = nearest_among(subspace(space, unfilled), space, k)
+    return lists
+
+
+def _search(
+    queries: Space, probes: np.ndarray, space: Space, clusters: list[np.ndarray], k: int
+) -> Neighbors:
+    """Each query's nearest rows in the clusters that its row of ``probes`` names."""
+    lists = empty_lists(len(probes), k, space.dtype)
+    # After a query's own cluster, few rows of the others get on its list.
+    for turn in (probes[:, :1], probes[:, 1:]):
+        askers = np.arange(len(turn)).repeat(turn.shape[1])
+        for members, asking in zip(clusters, group_by(turn.ravel(), askers, len(clusters)), strict=True):
+            if len(asking):
+                offer_rows(queries, asking, subspace(space, members), members, lists)
+    return lists
