@@ -12,51 +12,49 @@ from numtopo.autoencoder.loop import DivergenceError
 from numtopo.autoencoder.rows import draw_rows
 from numtopo.autoencoder.scores import rows_to_score, score_model
 from numtopo.cli.data import read_data, read_distances_of
-from numtopo.cli.fitting import estimator_for, mention_far_rows
-from numtopo.cli.output import print_scores, save_picture, say, versions, write_embedding
-from numtopo.io.archive import to_json, write_json
+from numtopo.cli.fitting import estimator_for
+from numtopo.cli.notes import mention_far_rows
+from numtopo.cli.output import print_json, print_scores, save_picture, say, versions
+from numtopo.io.archive import write_json
 from numtopo.io.atomic import output_folder, publishing, remove_partial_entries, shelve
 from numtopo.io.columns import Table
+from numtopo.io.writing import write_embedding
 
 RESULT_FILES = ("embedding.csv", "model.npz", "embedding.png", "training.png", "report.json")
-_SCORED_ROWS, _SCORED_ENTRIES = 10_000, 40_000_000  # Scoring takes time in the square of the rows.
+
+# Scoring takes time in the square of the rows, times the columns.
+_MAX_SCORED_ROWS = 10_000
+_MIN_SCORED_ROWS = 500
+_SCORED_ENTRIES = 40_000_000
 
 
 def run(arguments: Namespace) -> None:
-    tables = list(read_data(arguments).values())
-    fitted, distances = tables[0], None
+    tables = read_data(arguments)
+    fitted = tables[0]
+    scored = tables[-1]  # A data set's test rows.
+    distances = None
     if arguments.distances:
         distances = read_distances_of(fitted, Path(arguments.distances))
+        scored = fitted  # Only its rows have distances.
     model = estimator_for(arguments, fitted)
+
     with output_folder(Path(arguments.out)) as folder:
+        checkpoint = folder / "checkpoint.npz"
         start = time.perf_counter()
-        _fit(model, fitted, distances, folder / "checkpoint.npz", arguments)
-        report = {
-            "data": arguments.data,
-            "fingerprint": model.fingerprint_,
-            "n_rows": fitted.features.shape[0],
-            "n_features": model.n_features_in_,
-            "features": fitted.feature_names,
-            "not_features": list(fitted.carried),
-            "seed": model.seed_,
-            "settings": model.settings_,
-            "n_far_rows": len(model.far_rows_),
-            "far_rows": mention_far_rows(model, fitted),
-            "versions": versions(),
-            "n_steps": model.n_steps_,
-            "fit_seconds": time.perf_counter() - start,
-            **_score(model, fitted, tables[-1] if distances is None else fitted, distances),
-        }
+        _fit(model, fitted, distances, checkpoint, arguments)
+        report = _report(arguments.data, model, fitted, seconds=time.perf_counter() - start)
+        report |= _score(model, scored, distances, "training rows" if scored is fitted else "test rows")
         embedding = model.transform(fitted.features)
         with publishing(folder, RESULT_FILES) as staging:
             write_embedding(staging / "embedding.csv", embedding, fitted)
             model.save(staging / "model.npz")
             _draw(staging, Path(arguments.data).name, embedding, fitted, model)
             write_json(staging / "report.json", report)
-        (folder / "checkpoint.npz").unlink()
+        checkpoint.unlink()
+
     say(f"Wrote {', '.join(RESULT_FILES)} to {arguments.out}.")
     if arguments.json:
-        print(to_json(report, indent=2))
+        print_json(report)
     else:
         say(f"Quality on {report['n_scored']:,} {report['scored_on']}:")
         print_scores(report["quality"])
@@ -67,12 +65,16 @@ def _fit(
 ) -> None:
     remove_partial_entries(checkpoint.parent)
     if checkpoint.exists() and not arguments.resume:
-        say(
-            f"Starting afresh. An unfinished run, which --resume would continue, is now in {shelve([checkpoint])}."
-        )
-    options = {"checkpoint": checkpoint, "checkpoint_seconds": arguments.checkpoint_seconds, "resume": True}
+        shelf = shelve([checkpoint])
+        say(f"Starting afresh. An unfinished run, which --resume would continue, is now in {shelf}.")
     try:
-        model.fit(table.named_features(), distances=distances, **options)
+        model.fit(
+            table.named_features(),
+            distances=distances,
+            checkpoint=checkpoint,
+            checkpoint_seconds=arguments.checkpoint_seconds,
+            resume=True,
+        )
     except DivergenceError:
         checkpoint.unlink(missing_ok=True)  # It leads nowhere else.
         raise
@@ -82,18 +84,45 @@ def _fit(
         raise
 
 
-def _score(model: TopologicalAutoencoder, fitted: Table, table: Table, distances: Any) -> dict[str, Any]:
+def _report(data_name: str, model: TopologicalAutoencoder, table: Table, seconds: float) -> dict[str, Any]:
+    """What was fitted, and how."""
+    far_cells = []
+    far_map = model.model_.far_map
+    if far_map is not None:
+        fate = "are embedded at their own distance, and left out of training and the scores"
+        far_cells = mention_far_rows(table, model.far_rows_, far_map.boundary, fate)
+    return {
+        "data": data_name,
+        "fingerprint": model.fingerprint_,
+        "n_rows": table.features.shape[0],
+        "n_features": model.n_features_in_,
+        "features": table.feature_names,
+        "not_features": list(table.carried),
+        "seed": model.seed_,
+        "settings": model.settings_,
+        "n_far_rows": len(model.far_rows_),
+        "far_rows": far_cells,
+        "versions": versions(),
+        "n_steps": model.n_steps_,
+        "fit_seconds": seconds,
+    }
+
+
+def _score(model: TopologicalAutoencoder, table: Table, distances: Any, which_rows: str) -> dict[str, Any]:
+    """The report's scores, on a sample of the table's rows that are not far."""
     n_rows, n_columns = table.features.shape
-    limit = min(_SCORED_ROWS, max(500, _SCORED_ENTRIES // n_columns))
+    limit = int(np.clip(_SCORED_ENTRIES // n_columns, _MIN_SCORED_ROWS, _MAX_SCORED_ROWS))
     chosen, rows = draw_rows(table.features, limit, np.random.default_rng(0))
-    kind = ("training rows" if table is fitted else "test rows") + ", drawn at random" * (len(rows) < n_rows)
+    if len(rows) < n_rows:
+        which_rows += ", drawn at random"
     ordinary = rows_to_score(model, rows)
     if len(ordinary) < len(rows):
-        kind += ", without the far ones"
+        which_rows += ", without the far ones"
         chosen = chosen[ordinary]
         rows = rows[ordinary]
-    quality = score_model(model, rows, None if distances is None else distances[np.ix_(chosen, chosen)])
-    return {"scored_on": kind, "n_scored": len(rows), "quality": quality}
+    if distances is not None:
+        distances = distances[np.ix_(chosen, chosen)]
+    return {"scored_on": which_rows, "n_scored": len(rows), "quality": score_model(model, rows, distances)}
 
 
 def _draw(

@@ -2,15 +2,13 @@
 
 import dataclasses
 import glob
-import itertools
 import os
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numtopo
-from numtopo.cli.output import print_table, save_picture, say
-from numtopo.io.archive import to_json
+from numtopo.cli.output import print_json, print_table, save_picture, say
 from numtopo.io.ordering import natural_order
 from numtopo.validation import some
 from numtopo.weights.comparison import NOT_COMMON, are_lone_matrices, common_names, on_common_layers
@@ -19,80 +17,90 @@ from numtopo.weights.layers import Layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence
 
 
+class _Job(NamedTuple):
+    path: str
+    unshared: list[str]  # The layers to leave out, since another checkpoint lacks them.
+
+
 def run(arguments: Namespace) -> None:
+    if arguments.deep and arguments.device != "cpu":
+        raise ValueError("--deep runs on the CPU only.")
     paths = arguments.checkpoints
     if paths == sorted(paths):  # A shell expands step* to step1, step10, step2.
         paths = sorted(paths, key=natural_order)
-    jobs = list(zip(paths, _unshared_layers(arguments, paths), strict=True))
-    if arguments.workers is None and arguments.scheduler is None:
-        results = [_measure(arguments, job) for job in jobs]
-    else:
-        results = numtopo.Workers(arguments.workers, arguments.scheduler).map(_measure, arguments, jobs)
-    results = on_common_layers(results)
+    results = on_common_layers(_measure_all(arguments, paths))
+
     common = results[0].chained or results[0].names
-    is_restricted = any(NOT_COMMON in result.left_out.values() for result in results)
-    if is_restricted:
+    layers_differ = any(NOT_COMMON in result.left_out.values() for result in results)
+    if layers_differ:
         say(
             f"The checkpoints have different layers. Only the {len(common)} that they have in common are "
             "compared, and set the scale."
         )
     if arguments.json:
-        records = list(map(_record, paths, results))
-        print(
-            to_json(
-                {"checkpoints": records, "common_layers": common, "layers_differ": is_restricted}, indent=2
-            )
-        )
+        records = [_record(path, result) for path, result in zip(paths, results, strict=True)]
+        print_json({"checkpoints": records, "common_layers": common, "layers_differ": layers_differ})
     elif len(results) == 1:
         _print_layers(results[0])
     else:
-        print_table(
-            ["checkpoint", "layers", "mean"],
-            [(p, len(r.names), r.mean) for p, r in zip(paths, results, strict=True)],
-        )
-    left_out = {name: reason for result in results for name, reason in result.left_out.items()}
-    for reason, names in itertools.groupby(sorted(left_out, key=left_out.__getitem__), left_out.get):
-        say(f"Left out ({reason}): {some(list(names))}.")
+        _print_checkpoints(paths, results)
+    _mention_left_out(results)
     if arguments.plot:
         _draw(Path(arguments.plot), paths, results)
     elif not arguments.json:
         say("Add --plot FILE.png for a picture.")
 
 
-def _unshared_layers(arguments: Namespace, paths: list[str]) -> list[list[str]]:
-    """Each checkpoint's layers that another lacks. Deep graph persistence must know them before it chains any."""
+def _measure_all(arguments: Namespace, paths: list[str]) -> list[NeuralPersistence]:
+    jobs = _jobs(arguments, paths)
+    if arguments.workers is None and arguments.scheduler is None:
+        return [_measure(arguments, job) for job in jobs]
+    workers = numtopo.Workers(arguments.workers, arguments.scheduler)
+    return workers.map(_measure, arguments, jobs)
+
+
+def _jobs(arguments: Namespace, paths: list[str]) -> list[_Job]:
+    """Deep graph persistence must know which layers the checkpoints share before it chains any."""
+    whole_checkpoints = [_Job(path, []) for path in paths]
     if not arguments.deep or len(paths) == 1:
-        return [[] for _ in paths]
+        return whole_checkpoints
     forms = [Layers(path, arguments.include, arguments.exclude).forms for path in paths]
     if are_lone_matrices(forms):
-        return [[] for _ in paths]
-    common = common_names([{name: form.shape for name, form in layers.items()} for layers in forms])
-    return [[name for name in layers if name not in kept] for layers, kept in zip(forms, common, strict=True)]
+        return whole_checkpoints
+    shapes = [{name: form.shape for name, form in layers.items()} for layers in forms]
+    jobs = []
+    for path, layers, common in zip(paths, forms, common_names(shapes), strict=True):
+        unshared = [name for name in layers if name not in common]
+        jobs.append(_Job(path, unshared))
+    return jobs
 
 
-def _measure(arguments: Namespace, job: tuple[str, list[str]]) -> NeuralPersistence:
-    path, unshared = job
-    options = {name: getattr(arguments, name) for name in ("p", "include", "exclude", "layout")}
+def _measure(arguments: Namespace, job: _Job) -> NeuralPersistence:
+    options = {
+        "p": arguments.p,
+        "include": arguments.include,
+        "exclude": [*arguments.exclude, *map(glob.escape, job.unshared)],
+        "layout": arguments.layout,
+    }
     if not arguments.deep:
-        return neural_persistence(path, device=arguments.device, biases=arguments.biases, **options)
-    if arguments.device != "cpu":
-        raise ValueError("--deep runs on the CPU only.")
-    options["exclude"] = [*arguments.exclude, *map(glob.escape, unshared)]
-    result = deep_graph_persistence(path, **options)
-    return dataclasses.replace(result, left_out=result.left_out | dict.fromkeys(unshared, NOT_COMMON))
+        return neural_persistence(job.path, device=arguments.device, biases=arguments.biases, **options)
+    result = deep_graph_persistence(job.path, **options)
+    left_out = result.left_out | dict.fromkeys(job.unshared, NOT_COMMON)
+    return dataclasses.replace(result, left_out=left_out)
 
 
 def _record(path: str, result: NeuralPersistence) -> dict[str, Any]:
-    keys = ("name", "shape", "value", "normalized", "bounds", "normalized_bounds")
-    columns = (
-        result.names,
-        result.shapes,
-        result.values,
-        result.normalized,
-        result.bounds,
-        result.normalized_bounds,
-    )
-    layers = [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
+    layers = [
+        {
+            "name": name,
+            "shape": result.shapes[i],
+            "value": result.values[i],
+            "normalized": result.normalized[i],
+            "bounds": result.bounds[i],
+            "normalized_bounds": result.normalized_bounds[i],
+        }
+        for i, name in enumerate(result.names)
+    ]
     return {
         "path": path,
         "mean": result.mean,
@@ -103,14 +111,26 @@ def _record(path: str, result: NeuralPersistence) -> dict[str, Any]:
 
 
 def _print_layers(result: NeuralPersistence) -> None:
-    shapes = [f"{rows} x {columns}" for rows, columns in result.shapes]
-    rows = zip(
-        result.names, shapes, result.values, result.normalized, *result.normalized_bounds.T, strict=True
-    )
-    print_table(
-        ["layer", "shape", "value", "normalised", "lower", "upper"],
-        [*rows, ("mean", "", "", result.mean, "", "")],
-    )
+    shapes = [f"{n_rows} x {n_columns}" for n_rows, n_columns in result.shapes]
+    lower, upper = result.normalized_bounds.T
+    layer_rows = zip(result.names, shapes, result.values, result.normalized, lower, upper, strict=True)
+    mean_row = ("mean", "", "", result.mean, "", "")
+    print_table(["layer", "shape", "value", "normalised", "lower", "upper"], [*layer_rows, mean_row])
+
+
+def _print_checkpoints(paths: list[str], results: list[NeuralPersistence]) -> None:
+    rows = [(path, len(result.names), result.mean) for path, result in zip(paths, results, strict=True)]
+    print_table(["checkpoint", "layers", "mean"], rows)
+
+
+def _mention_left_out(results: list[NeuralPersistence]) -> None:
+    """A line for each reason."""
+    reasons: dict[str, str] = {}
+    for result in results:
+        reasons |= result.left_out
+    for reason in sorted(set(reasons.values())):
+        names = [name for name in reasons if reasons[name] == reason]
+        say(f"Left out ({reason}): {some(names)}.")
 
 
 def _draw(target: Path, paths: list[str], results: list[NeuralPersistence]) -> None:
@@ -118,11 +138,11 @@ def _draw(target: Path, paths: list[str], results: list[NeuralPersistence]) -> N
     from numtopo.plot.axes import offscreen
 
     if len(results) == 1:
-        ax = plot.layer_persistence(results[0], offscreen(9, min(12, 2 + 0.17 * len(results[0].names))))
+        height = min(12, 2 + 0.17 * len(results[0].names))
+        ax = plot.layer_persistence(results[0], offscreen(9, height))
     else:
-        shared = os.path.commonpath(list(map(os.path.abspath, paths)))
-        ax = plot.persistence_curve(
-            results, [os.path.relpath(path, shared) for path in paths], offscreen(9, 5)
-        )
+        shared_folder = os.path.commonpath([os.path.abspath(path) for path in paths])
+        names = [os.path.relpath(path, shared_folder) for path in paths]
+        ax = plot.persistence_curve(results, names, offscreen(9, 5))
     save_picture(target, ax)
     say(f"Wrote {target}.")

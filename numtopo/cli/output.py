@@ -1,22 +1,18 @@
-"""What the commands write."""
+"""What the commands print and draw. Results go to standard output, and messages to standard error."""
 
 import importlib.metadata
 import platform
-import re
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import numtopo
+from numtopo.io.archive import to_json
 from numtopo.io.atomic import replacing
-from numtopo.io.columns import Table, distinct
-from numtopo.io.text import write_csv
 
-COORDINATE = re.compile(r"z\d+")  # The name of an embedding's column.
+_LIBRARIES = ("numpy", "numba", "scipy", "autograd")
 
 
 def say(message: str) -> None:
@@ -24,44 +20,41 @@ def say(message: str) -> None:
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: importlib.metadata.version(name) for name in ("numpy", "numba", "scipy", "autograd")}
+    libraries = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     return {"numtopo": numtopo.__version__, "python": platform.python_version(), **libraries}
 
 
-def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:
-    """The coordinates z1, z2, …, and in a CSV file the columns that were no features after them."""
-    with replacing(path) as file:
-        if path.suffix.lower() == ".npy":
-            np.save(file, embedding)
-            return
-        coordinates = {f"z{j + 1}": column for j, column in enumerate(embedding.T)}
-        names = distinct(
-            [f"{name} (input)" if COORDINATE.fullmatch(name) else name for name in table.carried]
-        )
-        write_csv(file, coordinates, dict(zip(names, table.carried.values(), strict=True)))
-
-
 def save_picture(path: Path, ax: Any) -> None:
+    """Save the figure of ``ax``, in the format that the suffix names."""
+    image_format = path.suffix.removeprefix(".") or "png"
     with replacing(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # One warning for each letter that the font lacks.
-        ax.figure.savefig(file, format=path.suffix[1:] or "png")
+        ax.figure.savefig(file, format=image_format)
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Columns, the first flush left and the others flush right."""
-    cells = [
-        header,
-        *([f"{cell:.6g}" if isinstance(cell, float) else _printable(cell) for cell in row] for row in rows),
-    ]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *values in cells:
-        print("  ".join([name.ljust(first), *map(str.rjust, values, widths)]).rstrip())
-
-
-def _printable(cell: object) -> str:
-    """A name from a file must not steer the terminal."""
-    return str(cell) if str(cell).isprintable() else repr(cell)
+def print_json(result: Any) -> None:
+    print(to_json(result, indent=2))
 
 
 def print_scores(scores: Mapping[str, float]) -> None:
     print_table(["measure", "value"], list(scores.items()))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Columns, the first flush left and the others flush right."""
+    lines = [list(header)]
+    lines += [[_as_text(cell) for cell in row] for row in rows]
+    columns = zip(*lines, strict=True)
+    name_width, *value_widths = (max(map(len, column)) for column in columns)
+    for name, *values in lines:
+        cells = [name.ljust(name_width)]
+        cells += [value.rjust(width) for value, width in zip(values, value_widths, strict=True)]
+        print("  ".join(cells).rstrip())
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.6g}"
+    if str(cell).isprintable():
+        return str(cell)
+    return repr(cell)  # A name from a file must not steer the terminal.

@@ -6,23 +6,24 @@ from pathlib import Path
 import numtopo
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.cli.data import read_data
-from numtopo.cli.output import say, write_embedding
+from numtopo.cli.output import say
+from numtopo.io.writing import check_embedding_suffix, write_embedding
 
 
 def run(arguments: Namespace) -> None:
     out = Path(arguments.out)
-    if out.resolve() in (Path(arguments.data).resolve(), Path(arguments.model).resolve()):
+    inputs = [Path(arguments.data).resolve(), Path(arguments.model).resolve()]
+    if out.resolve() in inputs:
         raise ValueError(f"{out} is an input of this command. Choose another --out.")
-    if out.suffix.lower() not in (".csv", ".txt", ".npy", ""):
-        raise ValueError(f"--out must be a .csv or an .npy file, not {out.suffix}.")
+    check_embedding_suffix("--out", out)
+
     model = TopologicalAutoencoder.load(arguments.model)
     names = list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
-    *_, table = read_data(arguments, names).values()
+    table = read_data(arguments, names)[-1]  # Of a data set, the test rows.
     if arguments.workers is None and arguments.scheduler is None:
         embedding = model.transform(table.named_features())
     else:
-        embedding = numtopo.Workers(arguments.workers, arguments.scheduler).transform(
-            model, table.named_features()
-        )
+        workers = numtopo.Workers(arguments.workers, arguments.scheduler)
+        embedding = workers.transform(model, table.named_features())
     write_embedding(out, embedding, table)
     say(f"Wrote {len(embedding):,} rows to {out}.")

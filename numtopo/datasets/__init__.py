@@ -1,61 +1,38 @@
-"""The paper's data sets and some simple shapes. The command's help lists them, so this imports no Numba."""
+"""The paper's data sets and some simple shapes.
 
-import os
+The command's help lists their names, so all that needs NumPy is imported on first use.
+"""
 
-from numtopo.datasets import images, shapes
-from numtopo.datasets.dataset import Dataset
-from numtopo.datasets.shapes import circles, s_curve, swiss_roll, torus
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numtopo.datasets.dataset import Dataset
+    from numtopo.datasets.loading import load
+    from numtopo.datasets.shapes import circles, s_curve, swiss_roll, torus
 
 __all__ = ["IMAGE_SHAPES", "NAMES", "Dataset", "circles", "load", "s_curve", "swiss_roll", "torus"]
 
-_SHAPES = {"swiss-roll": swiss_roll, "s-curve": s_curve, "torus": torus, "circles": circles}
-_SHAPE_POINTS = 5000
-_SHAPE_TEST_POINTS = 1000
-
-NAMES = ("spheres", *_SHAPES, *images.SOURCES)
-SPLITS = ("train", "test")
 IMAGE_SHAPES = {"mnist": (28, 28), "fashion-mnist": (28, 28), "cifar10": (3, 32, 32)}
+NAMES = ("spheres", "swiss-roll", "s-curve", "torus", "circles", *IMAGE_SHAPES)
+SPLITS = ("train", "test")
+
+_HOMES = {
+    "Dataset": "dataset",
+    "load": "loading",
+    "circles": "shapes",
+    "s_curve": "shapes",
+    "swiss_roll": "shapes",
+    "torus": "shapes",
+}
 
 
-def load(name: str, folder: str | os.PathLike[str] | None = None, download: bool = False) -> Dataset:
-    """Generate or read a data set. Images come as flat rows, scaled to [−1, 1].
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'numtopo.datasets' has no attribute {name!r}")
+    home = importlib.import_module(f"numtopo.datasets.{_HOMES[name]}")
+    return getattr(home, name)
 
-    Parameters
-    ----------
-    name : str
-        One of ``NAMES``.
-    folder : str or path, optional
-        For images: the folder that holds the official files, itself or in its subfolder ``name``. By default
-        that subfolder is looked for in ``$NUMTOPO_DATA``, ``./data`` and ``/usr/share/datasets``.
-    download : bool, default False
-        Whether to fetch missing files. Their checksums are verified.
 
-    Returns
-    -------
-    Dataset
-        The training rows and the test rows, and the labels of each.
-
-    Raises
-    ------
-    FileNotFoundError
-        If the images' files are missing, and ``download`` is false.
-
-    Examples
-    --------
-    >>> import numtopo as nt
-    >>> data = nt.datasets.load("spheres")
-    >>> data.train.shape, data.test.shape
-    ((9000, 101), (1000, 101))
-    """
-    from numtopo.validation import check_choice
-
-    name = name.lower().replace("_", "-").replace("cifar-10", "cifar10")
-    check_choice("name", name, NAMES)
-    if name in images.SOURCES:
-        return images.load(name, folder, download)
-    if name == "spheres":
-        return shapes.spheres()
-    points, labels = _SHAPES[name](_SHAPE_POINTS, random_state=0)
-    test = slice(None, _SHAPE_TEST_POINTS)
-    train = slice(_SHAPE_TEST_POINTS, None)
-    return Dataset(points[train], points[test], labels[train], labels[test])
+def __dir__() -> list[str]:
+    return __all__

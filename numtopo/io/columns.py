@@ -34,6 +34,11 @@ class Roles:
     # In a matrix of distances the columns are named after the points, whatever those names spell.
     is_matrix: bool = field(default=False, compare=False)
 
+    @property
+    def names_columns(self) -> bool:
+        """Whether the user named any column."""
+        return self.labels is not None or bool(self.ids) or self.features is not None
+
     def given(self, header: list[str] | None) -> "Roles":
         if header is None or self.pick is None or self.features is not None:
             return self
@@ -66,6 +71,9 @@ class Table:
 
     def named_features(self) -> Rows:
         return Rows(self.features, None, self.feature_names)
+
+    def feature_name(self, place: int) -> str:
+        return self.feature_names[place] if self.feature_names else str(place + 1)
 
     @property
     def labels(self) -> np.ndarray | None:

@@ -1,42 +1,23 @@
 """The formats that numtopo knows: how each is recognised, and who reads it or why nobody does.
 
 To add a format, add a row to ``FORMATS``. A file that matches no row is a plain text table.
+The command's help lists the formats, so readers are named here and not imported.
 """
 
-import codecs
-import re
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
-from numtopo.io import arrays, frames, text_formats
-from numtopo.io.columns import Options, Table
-from numtopo.io.source import inner_suffix, is_compressed, open_bytes
-from numtopo.io.text import read_text
-
-Reader = Callable[[Path, Options], Table]
-
-_SIGNATURE_BYTES = 1 << 16
+DECIMAL_MARKS = (".", ",")
+EMBEDDING_SUFFIXES = (".csv", ".npy")  # What an embedding is written as.
 
 
 class Format(NamedTuple):
     name: str  # It completes "it is …".
-    signature: str | None  # A pattern for the first bytes, read as Latin-1 and with "\n" ending the lines.
-    reader: Reader | None = None
+    signature: str | None = None  # A pattern for the first bytes, as Latin-1 with "\n" ending the lines.
+    reader: str | None = None  # "module:function" in this package. It takes a path and `Options`.
     suffixes: tuple[str, ...] = ()  # Only those that no plain table bears: many a .mat, .xyz or .xls is one.
     remedy: str = "Save the numbers as CSV or .npy."  # For a format that has no reader.
     needs_seeking: bool = False  # Its reader cannot take a compressed file.
     may_be_distances: bool = False  # A distance matrix in text can begin in the same way.
-
-    def read(self, path: Path, options: Options) -> Table:
-        if self.reader is None:
-            self._refuse(self.remedy)
-        if self.needs_seeking and is_compressed(path):
-            self._refuse(f"Unpack the {path.suffix} file first.")
-        return self.reader(path, options)
-
-    def _refuse(self, remedy: str) -> NoReturn:
-        raise ValueError(f"it is {self.name}. {remedy}")
 
 
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
@@ -56,48 +37,64 @@ _NO_PICKLES = "Loading it could run code. Save the numbers with numpy.save."
 _VERTICES = "Save its vertices as CSV or .npy."
 _AS_DISTANCES = "Pass it with --metric precomputed, or to embed as --distances."
 
-PLAIN_TEXT = Format("a text table", None, read_text, may_be_distances=True)
+PLAIN_TEXT = Format("a text table", reader="text:read_text", may_be_distances=True)
 LOWER_TRIANGLE = Format(
     "a lower triangle of distances",
-    None,
-    None,
-    (".lower_distance_matrix",),
-    _AS_DISTANCES,
+    suffixes=(".lower_distance_matrix",),
+    remedy=_AS_DISTANCES,
     may_be_distances=True,
 )
-PARQUET_FOLDER = Format("a folder of Parquet files", None, frames.read_parquet_folder)
+PARQUET_FOLDER = Format("a folder of Parquet files", reader="frames:read_parquet_folder")
 
 # The first row that matches counts.
 FORMATS = (
     # Formats that a library reads.
-    Format("a NumPy array", r"\x93NUMPY", arrays.read_npy, (".npy",), needs_seeking=True),
-    Format("a NumPy archive", _ZIP + r"[ -~]+\.npy", arrays.read_npz, (".npz",), needs_seeking=True),
-    Format("an AnnData file", None, arrays.read_h5ad, (".h5ad",), needs_seeking=True),
-    Format("a MATLAB file", r"MATLAB 5\.0 MAT-file", arrays.read_matlab, needs_seeking=True),
-    Format("a Matrix Market file", r"(?i)\s*+%%?MatrixMarket", arrays.read_matrix_market),
-    Format("a Parquet file", r"PAR1\x15", frames.read_parquet, (".parquet", ".pq"), needs_seeking=True),
+    Format("a NumPy array", r"\x93NUMPY", reader="arrays:read_npy", suffixes=(".npy",), needs_seeking=True),
     Format(
-        "a Feather file", r"ARROW1\0|FEA1[\0-\x08]", frames.read_feather, (".feather",), needs_seeking=True
+        "a NumPy archive",
+        _ZIP + r"[ -~]+\.npy",
+        reader="arrays:read_npz",
+        suffixes=(".npz",),
+        needs_seeking=True,
     ),
-    Format("an Arrow stream", r"\xff{4}(?s:..)\0\0", frames.read_arrow_stream, needs_seeking=True),
-    Format("an ARFF file", r"(?i)([ \t]*+(%.*)?\n)*+\s*+@relation\s", frames.read_arff),
+    Format("an AnnData file", reader="arrays:read_h5ad", suffixes=(".h5ad",), needs_seeking=True),
+    Format("a MATLAB file", r"MATLAB 5\.0 MAT-file", reader="arrays:read_matlab", needs_seeking=True),
+    Format("a Matrix Market file", r"(?i)\s*+%%?MatrixMarket", reader="arrays:read_matrix_market"),
+    Format(
+        "a Parquet file",
+        r"PAR1\x15",
+        reader="frames:read_parquet",
+        suffixes=(".parquet", ".pq"),
+        needs_seeking=True,
+    ),
+    Format(
+        "a Feather file",
+        r"ARROW1\0|FEA1[\0-\x08]",
+        reader="frames:read_feather",
+        suffixes=(".feather",),
+        needs_seeking=True,
+    ),
+    Format("an Arrow stream", r"\xff{4}(?s:..)\0\0", reader="frames:read_arrow_stream", needs_seeking=True),
+    Format("an ARFF file", r"(?i)([ \t]*+(%.*)?\n)*+\s*+@relation\s", reader="frames:read_arff"),
     Format(
         "JSON Lines",
         r'\s*+(\{\s*".*\}\s*\n\s*\{|\[[^,\n]*+,.*\]\s*\n\s*\[[-\d"])',
-        frames.read_json_lines,
-        (".jsonl", ".ndjson"),
+        reader="frames:read_json_lines",
+        suffixes=(".jsonl", ".ndjson"),
     ),
     Format(
         "a JSON list",
         rf"\s*+\[\s*+([\[{{]|{_NUMBER}[,\s]+{_NUMBER}[-+\d.,eE\s]*+(\]{_END}|\Z))",
-        frames.read_json,
+        reader="frames:read_json",
     ),
     # Text with a fixed layout.
-    Format("numtopo's embedding", r'z1(,("[^"]*"|[^"\n])*+)?\n-?\d+[.e]', text_formats.read_embedding),
+    Format(
+        "numtopo's embedding", r'z1(,("[^"]*"|[^"\n])*+)?\n-?\d+[.e]', reader="text_formats:read_embedding"
+    ),
     Format(
         "word2vec's text",
         rf"\d+ [1-9]\d*{_END}\S+{_FIELD}++({_END}|[-+.e \t]*\Z)",
-        text_formats.read_word_vectors,
+        reader="text_formats:read_word_vectors",
         may_be_distances=True,
     ),
     LOWER_TRIANGLE,
@@ -122,31 +119,28 @@ FORMATS = (
     Format(
         "an OFF mesh",
         rf"{_COMMENTS}(ST)?C?N?4?n?OFF(\s*+\d+ +\d+ +\d+{_END}|\s*\n#)",
-        None,
-        (".off",),
-        _VERTICES,
+        suffixes=(".off",),
+        remedy=_VERTICES,
     ),
     Format("a PLY mesh", r"ply\s+(format|comment) ", remedy=_VERTICES),
     Format("a PCD point cloud", rf"{_COMMENTS}(VERSION [.\d]+\s+)?FIELDS .*\nSIZE ", remedy=_VERTICES),
     Format(
         "an OBJ mesh",
         rf"(((#|mtllib |usemtl |[ogs] ).*|g)?\n)*+(v{_FIELD}{{3,}}+{_END}(v[nt] .*\n)*){{3}}",
-        None,
-        (".obj",),
-        _VERTICES,
+        suffixes=(".obj",),
+        remedy=_VERTICES,
     ),
-    Format("an STL mesh", r"solid.*\n\s*facet normal", None, (".stl",), _VERTICES),
+    Format("an STL mesh", r"solid.*\n\s*facet normal", suffixes=(".stl",), remedy=_VERTICES),
     Format("a VTK file", r"# vtk DataFile", remedy=_VERTICES),
     Format(
-        "a PDB structure", r"(.*\n)*?(ATOM  |HETATM)[ \d]{5} .{18}[- \d]{4}\.\d{3}", None, (".pdb", ".cif")
+        "a PDB structure", r"(.*\n)*?(ATOM  |HETATM)[ \d]{5} .{18}[- \d]{4}\.\d{3}", suffixes=(".pdb", ".cif")
     ),
     Format("a LAMMPS dump", r"ITEM: "),
     Format(
         "a LIBSVM file",
         rf"{_COMMENTS}([-+\d.,]+[ \t]*\n)*+[-+\d.,e]*+( qid:\d+)?{_LIBSVM_ENTRY}++([ \t]*[#\n]|.{{0,30}}\Z)",
-        None,
-        (".libsvm", ".svmlight"),
-        "Load it with sklearn.datasets.load_svmlight_file, and save it with scipy.sparse.save_npz.",
+        suffixes=(".libsvm", ".svmlight"),
+        remedy="Load it with sklearn.datasets.load_svmlight_file, and save it with scipy.sparse.save_npz.",
     ),
     Format(
         "a GCT file", r'"?#1\.[23]"?[\s,]+\d+[\t ,]+\d+', remedy="Save it as CSV with a row for each point."
@@ -164,32 +158,30 @@ FORMATS = (
     Format(
         "an Excel or OpenDocument workbook",
         _ZIP + r"(\[Content_Types\]|_rels/|docProps/|xl/|mimetype)|\xd0\xcf\x11\xe0",
-        None,
-        (".xlsx", ".xlsm", ".ods"),
-        "Save the sheet as 'CSV UTF-8'.",
+        suffixes=(".xlsx", ".xlsm", ".ods"),
+        remedy="Save the sheet as 'CSV UTF-8'.",
     ),
     Format("a MATLAB 7.3 file", r"MATLAB 7\.3 MAT-file", remedy="Save it with -v7."),
-    Format("a Loom file", None, None, (".loom",), "Convert it to .h5ad."),
+    Format("a Loom file", suffixes=(".loom",), remedy="Convert it to .h5ad."),
     Format(
         "an HDF5 file", r"\x89HDF\n", remedy="Save the array as .npy, or name it .h5ad if AnnData wrote it."
     ),
     Format("a netCDF file", r"CDF[\x01\x02\x05]"),
     Format("a PyTorch file", _ZIP + r"[ -~]*data\.pkl", remedy=_NO_PICKLES),
-    Format("a pickle", r"\x80[\x02-\x05]", None, (".pkl", ".pickle", ".joblib"), _NO_PICKLES),
+    Format("a pickle", r"\x80[\x02-\x05]", suffixes=(".pkl", ".pickle", ".joblib"), remedy=_NO_PICKLES),
     Format("a safetensors file", r'(?s:.{4})\0{4}\{"'),
     Format(
         "R's RDS or RData",
         r"RD[AX][23]\n|X\n\0\0\0",
-        None,
-        (".rds", ".rda", ".rdata"),
-        "Save it with write.csv.",
+        suffixes=(".rds", ".rda", ".rdata"),
+        remedy="Save it with write.csv.",
     ),
     Format(
-        "a Stata, SPSS or SAS file", r"<stata_dta>|\$FL[23]@", None, (".dta", ".sav", ".sas7bdat", ".xpt")
+        "a Stata, SPSS or SAS file", r"<stata_dta>|\$FL[23]@", suffixes=(".dta", ".sav", ".sas7bdat", ".xpt")
     ),
     Format("an IDX file", r"\0\0[\x08-\x0e][\x01-\x04]", remedy="For MNIST, pass mnist and --data-dir."),
     Format("an image", r"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM(?s:.{4})\0{4}|RIFF(?s:.{4})WEBP"),
-    Format("a Netpbm image", rf"P[1-6]\n{_COMMENTS}\d+ \d+\s", None, (".pbm", ".pgm", ".ppm")),
+    Format("a Netpbm image", rf"P[1-6]\n{_COMMENTS}\d+ \d+\s", suffixes=(".pbm", ".pgm", ".ppm")),
     Format("word2vec's binary file", r"\d+ \d+\n\S+ (?s:.{0,999}?)[\0-\x08]", remedy="Save it as text."),
     Format("an FCS file", r"FCS[23]\.\d {4}"),
     Format("a PDF file", r"%PDF-"),
@@ -201,19 +193,4 @@ FORMATS = (
     ),
 )
 
-
-def identify(path: Path) -> Format:
-    """The format that the suffix names, or else the one that the first bytes show."""
-    if path.is_dir():
-        return PARQUET_FOLDER
-    for known in FORMATS:
-        if inner_suffix(path) in known.suffixes:
-            return known
-    with open_bytes(path) as file:
-        start = file.read(_SIGNATURE_BYTES).removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if not start.startswith("PK\x03\x04"):  # A zip archive's signatures count bytes.
-        start = re.sub(r"\r\n?", "\n", start)
-    for known in FORMATS:
-        if known.signature and re.match(known.signature, start, re.ASCII):
-            return known
-    return PLAIN_TEXT
+READABLE_FORMATS = tuple(known for known in (PLAIN_TEXT, *FORMATS, PARQUET_FOLDER) if known.reader)

@@ -1,13 +1,9 @@
 """Text tables, in and out."""
 
 import csv
-import io
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import numpy as np
+from typing import Any
 
 from numtopo.io.cells import is_number
 from numtopo.io.columns import Options, Roles, Table, distinct, split_frame
@@ -79,18 +75,3 @@ def _check_quotes(frame: Any, delimiter: str) -> None:
         for line, cell in cells[cells.str.contains("\n", regex=False)].items():
             if sum(map(is_number, cell.replace("\n", delimiter).split(delimiter))) >= numbers_in_a_row:
                 raise ValueError(f"a quotation mark in line {line} is not closed until several rows later.")
-
-
-def write_csv(file: BinaryIO, numbers: Mapping[str, np.ndarray], texts: Mapping[str, np.ndarray]) -> None:
-    """Write the number columns, with every digit, and then the text columns."""
-    stream = io.TextIOWrapper(file, "utf-8", newline="")
-    writer = csv.writer(stream)
-    writer.writerow(map(_inert, [*numbers, *texts]))
-    columns = [*numbers.values(), *(map(_inert, map(str, column)) for column in texts.values())]
-    writer.writerows(zip(*columns, strict=True))
-    stream.detach()
-
-
-def _inert(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(text) else text

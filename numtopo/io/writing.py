@@ -1,0 +1,60 @@
+"""The tables that numtopo writes. ``read_table`` reads each of them again."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from numtopo.io.atomic import replacing
+from numtopo.io.cells import is_number
+from numtopo.io.columns import Table, distinct
+from numtopo.io.formats import EMBEDDING_SUFFIXES
+
+COORDINATE = re.compile(r"z\d+")  # The name of an embedding's column.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet runs a cell that begins like this.
+
+_ALSO_CSV = (".txt", "")
+
+
+def check_embedding_suffix(name: str, path: Path) -> None:
+    """Refuse a ``path`` whose suffix promises a format that ``write_embedding`` does not write."""
+    if path.suffix.lower() not in (*EMBEDDING_SUFFIXES, *_ALSO_CSV):
+        raise ValueError(f"{name} must be a .csv or an .npy file, not {path.suffix}.")
+
+
+def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:
+    """The coordinates z1, z2, …, and in a CSV file the table's columns that were no features after them."""
+    with replacing(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, embedding)
+            return
+        coordinates = {f"z{number}": column for number, column in enumerate(embedding.T, 1)}
+        names = distinct([_unlike_a_coordinate(name) for name in table.carried])
+        carried = dict(zip(names, table.carried.values(), strict=True))
+        write_csv(file, coordinates, carried)
+
+
+def _unlike_a_coordinate(name: str) -> str:
+    return f"{name} (input)" if COORDINATE.fullmatch(name) else name
+
+
+def write_csv(file: BinaryIO, numbers: Mapping[str, np.ndarray], texts: Mapping[str, np.ndarray]) -> None:
+    """Write the number columns, with every digit, and then the text columns."""
+    stream = io.TextIOWrapper(file, "utf-8", newline="")
+    writer = csv.writer(stream)
+    writer.writerow(map(_inert, [*numbers, *texts]))
+    text_columns = [map(_inert, column) for column in texts.values()]
+    writer.writerows(zip(*numbers.values(), *text_columns, strict=True))
+    stream.detach()  # The file stays open, for its owner to close.
+
+
+def _inert(cell: object) -> str:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    text = str(cell)
+    if text.startswith(FORMULA_STARTS) and not is_number(text):
+        return "'" + text
+    return text
