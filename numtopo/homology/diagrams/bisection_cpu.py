@@ -12,7 +12,7 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.homology.diagrams.moves import PADDING
-from numtopo.runtime.jit import helper, inline, kernel
+from numtopo.runtime.jit import borrowing, helper, inline, kernel
 from numtopo.runtime.signals import check_signals
 from numtopo.runtime.vectors import bits, load, lowest_bit, wide
 
@@ -60,7 +60,7 @@ def _count_up_to(graph: _Graph, i: int, offset: float) -> int:
     return low
 
 
-@helper(_nrt=False)
+@borrowing
 def _set_window(graph: _Graph, i: int, radius: float) -> None:
     """Find the columns that are within ``radius`` of row i in the sorted coordinate."""
     graph.windows[i, 0] = _count_up_to(graph, i, np.nextafter(-radius, -np.inf))
@@ -106,7 +106,7 @@ def _neighbor(graph: _Graph, i: int, start: int, radius: float, level: float) ->
     return _NONE
 
 
-@helper(_nrt=False)
+@borrowing
 def _fill(graph: _Graph, matching: _Matching, radius: float) -> int:
     """Drop the matches that are too long or needless, match rows greedily, and count those left over."""
     column_of, row_of = matching
@@ -132,7 +132,7 @@ def _fill(graph: _Graph, matching: _Matching, radius: float) -> int:
     return n_free
 
 
-@helper(_nrt=False)
+@borrowing
 def _set_levels(graph: _Graph, matching: _Matching, radius: float, reached: ndarray) -> tuple[int, int, int]:
     """Search breadth first from the free rows, and list the rows met in ``reached``, the free ones first.
 
@@ -163,7 +163,7 @@ def _set_levels(graph: _Graph, matching: _Matching, radius: float, reached: ndar
     return n_free, n_reached, n_free_columns
 
 
-@helper(_nrt=False)
+@borrowing
 def _augment(graph: _Graph, matching: _Matching, radius: float, root: int, path: ndarray) -> None:
     """Search depth first, up the levels, from a free row to a free column, and flip the ``path`` of columns."""
     column_of, row_of = matching
@@ -189,7 +189,7 @@ def _augment(graph: _Graph, matching: _Matching, radius: float, root: int, path:
         i = displaced
 
 
-@helper(_nrt=False)
+@borrowing
 def _first_way_out(graph: _Graph, crowded: ndarray, bound: float) -> float:
     """The least radius, up to ``bound``, at which ``crowded`` rows reach an unseen column or the diagonal."""
     for i in crowded:
@@ -223,7 +223,7 @@ def _better_start(graph: _Graph, previous: _Matching, radius: float) -> _Matchin
     return fresh if n_free_in_fresh <= n_free_in_previous else previous
 
 
-@helper(_nrt=False)
+@borrowing
 def _longest_move(graph: _Graph, matching: _Matching) -> float:
     longest = 0.0
     for i, j in enumerate(matching.column_of):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.homology.diagrams.moves import PADDING
-from numtopo.runtime.jit import helper, inline, kernel
+from numtopo.runtime.jit import borrowing, helper, inline, kernel
 from numtopo.runtime.signals import check_signals
 from numtopo.runtime.vectors import (
     bits,
@@ -65,7 +65,7 @@ def _costs(own: Side, i: int, other: Side, j: int, rule: Rule) -> Any:
     return moves * moves if rule.order == 2 else moves
 
 
-@helper(_nrt=False)
+@borrowing
 def _two_cheapest(
     own: Side, i: int, other: Side, rule: Rule, prices: ndarray, lanes: ndarray
 ) -> tuple[int, float, float]:
