@@ -33,10 +33,10 @@ if TYPE_CHECKING:
     from numtopo.runtime.threads import set_threads as set_threads
     from numtopo.sweeps.sweep import sweep as sweep
     from numtopo.sweeps.workers import Workers as Workers
-    from numtopo.weights.convolution import convolution_persistence as convolution_persistence
     from numtopo.weights.deep_graph import deep_graph_persistence as deep_graph_persistence
     from numtopo.weights.monitor import NeuralPersistenceMonitor as NeuralPersistenceMonitor
     from numtopo.weights.persistence import neural_persistence as neural_persistence
+    from numtopo.weights.unrolled_filters import convolution_persistence as convolution_persistence
 
 _SUBPACKAGES = ("datasets", "nn", "plot")
 _HOMES = {
@@ -45,7 +45,7 @@ _HOMES = {
     "Workers": "sweeps.workers",
     "batch_spanning_trees": "geometry.trees.many",
     "bottleneck_distance": "homology.diagrams.bottleneck",
-    "convolution_persistence": "weights.convolution",
+    "convolution_persistence": "weights.unrolled_filters",
     "deep_graph_persistence": "weights.deep_graph",
     "embedding_quality": "quality",
     "get_threads": "runtime.threads",

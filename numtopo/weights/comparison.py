@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from numtopo.validation import some
 from numtopo.weights.layers import TIED
+from numtopo.weights.layers.tensors import Shape
 from numtopo.weights.persistence import NeuralPersistence, network_scale, summarize
-from numtopo.weights.tensors import Shape
 
 NOT_COMMON = "not in every checkpoint with this shape"
 
@@ -26,7 +26,7 @@ def on_common_layers(results: Sequence[NeuralPersistence]) -> list[NeuralPersist
 
     Parameters
     ----------
-    results
+    results : sequence of NeuralPersistence
         From ``neural_persistence``.
 
     Returns
@@ -44,24 +44,30 @@ def on_common_layers(results: Sequence[NeuralPersistence]) -> list[NeuralPersist
         raise NothingInCommonError(
             "These deep graph persistences are of different layers. Choose the same ones with include."
         )
-    are_alike = all((r.names, r.shapes) == (results[0].names, results[0].shapes) for r in results)
-    if are_alike or are_lone_matrices([result.names for result in results]):
+    if _are_alike(results) or are_lone_matrices([result.names for result in results]):
         return list(results)
     shapes = [{name: tree.shape for name, tree in result.trees.items()} for result in results]
+    by_layer = zip(*common_names(shapes), strict=True)  # For each layer, its name in each result.
     # Layers count as one only if they are tied in every checkpoint: a block's copies are equal before training.
     distinct: dict[tuple[str, ...], tuple[str, ...]] = {}
-    for names in zip(*common_names(shapes), strict=True):
+    for names in by_layer:
         counted_as = tuple(result.tied.get(name, name) for result, name in zip(results, names, strict=True))
         distinct.setdefault(counted_as, names)
-    return list(map(_restricted, results, zip(*distinct.values(), strict=True)))
+    by_result = zip(*distinct.values(), strict=True)
+    return [_restricted(result, names) for result, names in zip(results, by_result, strict=True)]
+
+
+def _are_alike(results: Sequence[NeuralPersistence]) -> bool:
+    return all(result.names == results[0].names and result.shapes == results[0].shapes for result in results)
 
 
 def are_lone_matrices(networks: Iterable[Collection[str]]) -> bool:
     """Whether each network's layers are one matrix whose name says nothing, as an .npy file's does."""
-    return all(
-        len(names) == 1 and not any(name.endswith((".weight", "kernel")) for name in names)
-        for names in networks
-    )
+    return all(map(_is_lone_matrix, networks))
+
+
+def _is_lone_matrix(names: Collection[str]) -> bool:
+    return len(names) == 1 and not any(name.endswith((".weight", "kernel")) for name in names)
 
 
 def common_names(networks: Sequence[Mapping[str, Shape]]) -> list[list[str]]:
@@ -75,13 +81,16 @@ def common_names(networks: Sequence[Mapping[str, Shape]]) -> list[list[str]]:
         )
 
     def has_one_shape(bare: str) -> bool:
-        return len({network[names[bare]] for network, names in zip(networks, own_names, strict=True)}) == 1
+        shapes = {network[names[bare]] for network, names in zip(networks, own_names, strict=True)}
+        return len(shapes) == 1
 
-    common = list(filter(has_one_shape, common)) or common
+    if any(map(has_one_shape, common)):
+        common = list(filter(has_one_shape, common))
     return [[names[bare] for bare in common] for names in own_names]
 
 
 def _by_bare_name(names: Collection[str]) -> dict[str, str]:
+    """Each name under what it is without wrappers, unless two would then be the same."""
     bare = {_unwrapped(name): name for name in names}
     return bare if len(bare) == len(names) else {name: name for name in names}
 
@@ -94,6 +103,8 @@ def _restricted(result: NeuralPersistence, names: Sequence[str]) -> NeuralPersis
     trees = {name: result.trees[name] for name in names}
     twins = {result.tied.get(name) for name in names}
     left_out = {name: reason for name, reason in result.left_out.items() if name not in trees}
-    left_out |= {name: TIED if name in twins else NOT_COMMON for name in result.names if name not in trees}
+    for name in result.names:
+        if name not in trees:
+            left_out[name] = TIED if name in twins else NOT_COMMON
     scale = network_scale({name: tree.weights for name, tree in trees.items()})
     return summarize(trees, result.p, scale, left_out)

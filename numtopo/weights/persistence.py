@@ -1,4 +1,8 @@
-"""Neural persistence of the layers of a network."""
+"""Neural persistence of the layers of a network.
+
+A layer's diagram has a point (1, w) for each edge of its maximum spanning tree, where w is the edge's magnitude
+as a share of the network's largest, and (1, 0) for each component. The measure is the p-norm of the lifetimes.
+"""
 
 import functools
 from collections.abc import Mapping
@@ -9,8 +13,8 @@ import numpy as np
 
 from numtopo.validation import some
 from numtopo.validation.devices import check_device
+from numtopo.weights.layer_tree import LayerTree, layer_tree
 from numtopo.weights.layers import Layers, Patterns
-from numtopo.weights.tree import LayerTree, layer_tree
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,25 +23,33 @@ class NeuralPersistence:
 
     Attributes
     ----------
-    shapes
+    names : list of str
+        The layers.
+    shapes : list of (int, int)
         The matrices' shapes. A layer has n = rows + columns vertices.
-    values, normalized, mean
-        The p-norms of the diagrams, those over (n − 1)^(1/p), and the mean of the latter.
-    bounds, normalized_bounds
+    values : ndarray of shape (n_layers,)
+        The p-norms of the diagrams.
+    normalized : ndarray of shape (n_layers,)
+        Those over (n − 1)^(1/p).
+    mean : float
+        The mean of ``normalized``.
+    bounds, normalized_bounds : ndarray of shape (n_layers, 2)
         A row (lower, upper) for each layer, from its n − 1 largest and smallest weights.
-    diagrams
+    diagrams : list of ndarray
         For each layer, n points (1, death), from the heaviest edge down to (1, 0).
-    edges
+    edges : list of ndarray
         For each layer, the (row, column) of its tree's edges, in the diagram's order.
-    scale
+    scale : float
         The largest magnitude of a weight, by which all were divided.
-    left_out
+    p : float
+        The norm of the lifetimes.
+    left_out : dict of str to str
         The tensors that did not count, each with the reason.
-    tied
+    tied : mapping of str to str
         For each layer that is left out as tied, the name under which it counts.
-    trees
+    trees : mapping of str to LayerTree
         Each layer's spanning tree before the division, also under a tied weight's other names.
-    chained
+    chained : tuple of str
         For deep graph persistence, the layers that the paths run through.
     """
 
@@ -75,43 +87,58 @@ def neural_persistence(
 
     Parameters
     ----------
-    weights
+    weights : array-like, list, mapping, model or path
         A matrix or a list of them, a mapping or (name, tensor) pairs, a pytree, a model, or a checkpoint's path.
-    p
+    p : float
         The norm of the lifetimes, at least 1.
-    device
-        "cpu" or "cuda".
-    include, exclude
+    device : {"cpu", "cuda"}
+        Where the matrices are searched.
+    include, exclude : str or sequence of str
         Shell-style patterns for the tensors' names. Tensors that are no layers are left out, unless
         ``include`` names them in full.
-    biases
+    biases : bool
         Whether each bias is appended as one more input.
-    layout
-        "in-out" or "out-in": which side of a square matrix its bias belongs to, where the other layers
-        do not show it.
+    layout : {"in-out", "out-in"}, optional
+        Which side of a square matrix its bias belongs to, where the other layers do not show it.
 
     Returns
     -------
     NeuralPersistence
+        Each layer's value, bounds and diagram, their normalised mean, and the tensors that were left out.
 
     Raises
     ------
     ValueError
         If there is no layer, a weight is not finite, or a quantised weight cannot be recovered.
+
+    Examples
+    --------
+    >>> import numtopo as nt
+    >>> result = nt.neural_persistence({"fc.weight": [[1, 0.5], [0.25, 0.75]], "fc.bias": [0.1, 0.2]})
+    >>> result.diagrams[0][:, 1].tolist()
+    [1.0, 0.75, 0.5, 0.0]
+    >>> round(result.mean, 4)
+    0.6614
+    >>> result.left_out
+    {'fc.bias': 'a vector or a scalar'}
     """
-    check_order(p)
+    p = check_order(p)
     gpu = check_device(device)
     layers = Layers(weights, include, exclude, layout)
     tied: dict[str, LayerTree] = {}
     trees = layers.measure(functools.partial(layer_tree, gpu=gpu), gpu=gpu, biases=biases, tied=tied)
     scale = network_scale({name: tree.weights for name, tree in trees.items()})
     result = summarize(trees, p, scale, layers.left_out)
-    return replace(result, tied=layers.twins, trees=trees | tied) if tied else result
+    if not tied:
+        return result
+    return replace(result, tied=layers.twins, trees=trees | tied)
 
 
-def check_order(p: float) -> None:
+def check_order(p: float) -> float:
+    """``p`` as one of Python's numbers: 1 / p must not be rounded to a narrow type of NumPy's."""
     if not (isinstance(p, int | float | np.number) and p >= 1):
         raise ValueError(f"p must be a number of at least 1, or infinity, not {p!r}.")
+    return p.item() if isinstance(p, np.number) else p
 
 
 def network_scale(weights: Mapping[str, np.ndarray]) -> float:
@@ -124,39 +151,57 @@ def network_scale(weights: Mapping[str, np.ndarray]) -> float:
 
 def total_persistence(weights: np.ndarray, scale: float, p: float, n_endless: int = 1) -> float:
     """The p-norm of a diagram with these deaths, and ``n_endless`` deaths at zero."""
-    lifetimes = weights.astype(np.float64)
-    lifetimes /= scale
+    lifetimes = np.divide(weights, scale, dtype=np.float64)
     np.subtract(1.0, lifetimes, out=lifetimes)
     lifetimes **= p
-    return (float(np.add.reduce(lifetimes)) + n_endless) ** (1 / p)
+    total = float(np.add.reduce(lifetimes)) + n_endless
+    return total ** (1 / p)
+
+
+def normalizer(n_vertices: int, p: float) -> float:
+    """What a layer's value is divided by, so that layers of different sizes can be compared."""
+    return (n_vertices - 1) ** (1 / p)
 
 
 def summarize(
     trees: Mapping[str, LayerTree], p: float, scale: float, left_out: dict[str, str]
 ) -> NeuralPersistence:
-    norms, diagrams = [], []
-    for tree in trees.values():
-        n = sum(tree.shape)
-        choices = (tree.weights, tree.heaviest, tree.lightest)
-        norms.append([total_persistence(weights, scale, p, n - len(weights)) for weights in choices])
-        diagrams.append(np.zeros((n, 2)))
-        diagrams[-1][:, 0] = 1
-        np.divide(tree.weights, scale, out=diagrams[-1][: len(tree.weights), 1], dtype=np.float64)
+    """The result for these layers, with all weights divided by ``scale``."""
     shapes = [tree.shape for tree in trees.values()]
-    raw = np.array(norms)
-    normalized = raw / np.array([[(sum(shape) - 1) ** (1 / p)] for shape in shapes])
+    norms = np.array([_value_and_bounds(tree, p, scale) for tree in trees.values()])
+    values = norms[:, 0]
+    bounds = norms[:, 1:]
+    normalizers = np.array([normalizer(sum(shape), p) for shape in shapes])
+    normalized = values / normalizers
     return NeuralPersistence(
         names=list(trees),
         shapes=shapes,
-        values=raw[:, 0],
-        normalized=normalized[:, 0],
-        mean=float(normalized[:, 0].mean()),
-        bounds=raw[:, 1:],
-        normalized_bounds=normalized[:, 1:],
-        diagrams=diagrams,
+        values=values,
+        normalized=normalized,
+        mean=float(normalized.mean()),
+        bounds=bounds,
+        normalized_bounds=bounds / normalizers[:, None],
+        diagrams=[_diagram(tree, scale) for tree in trees.values()],
         edges=[tree.edges for tree in trees.values()],
         scale=scale,
         p=p,
         left_out=left_out,
         trees=trees,
     )
+
+
+def _value_and_bounds(tree: LayerTree, p: float, scale: float) -> tuple[float, float, float]:
+    """No tree is heavier than the layer's heaviest weights, or lighter than its lightest."""
+    n_components = sum(tree.shape) - len(tree.weights)
+    value = total_persistence(tree.weights, scale, p, n_components)
+    lower = total_persistence(tree.heaviest, scale, p, n_components)
+    upper = total_persistence(tree.lightest, scale, p, n_components)
+    return value, lower, upper
+
+
+def _diagram(tree: LayerTree, scale: float) -> np.ndarray:
+    diagram = np.zeros((sum(tree.shape), 2))
+    births, deaths = diagram.T
+    births.fill(1)
+    np.divide(tree.weights, scale, out=deaths[: len(tree.weights)], dtype=np.float64)
+    return diagram

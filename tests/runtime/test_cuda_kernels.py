@@ -18,9 +18,9 @@ SIGNATURES = {
     "geometry.trees.many.span_batches": "{x}[:, {s}], i8, i8[:, ::1], {out}[:, :, ::1], i8[:, ::1], "
     "i8[:, :, ::1], {out}[:, ::1]",
     "geometry.trees.matrix.least_in_rows": "{x}[:, {s}], {x}, i8[::1], i8[::1], {x}[:, ::1], i4[:, ::1]",
-    "weights.tree.heaviest_in_columns": "{x}[:, {s}], i8[::1], i8[::1], {x}[:, ::1], i4[:, ::1]",
-    "weights.tree.collect_extremes": "{x}[:, {s}], {x}, {x}, i8[:, ::1], {x}[:, :, ::1], i8[::1]",
-    "weights.tree.gather_every": "{x}[:, {s}], i8, {x}[::1]",
+    "weights.layer_tree.heaviest_in_columns": "{x}[:, {s}], i8[::1], i8[::1], {x}[:, ::1], i4[:, ::1]",
+    "weights.extremes.gather_tails": "{x}[:, {s}], {x}, {x}, {x}[::1], i8[::1], {x}[::1], i8[::1]",
+    "weights.extremes.gather_every": "{x}[:, {s}], i8, {x}[::1]",
     "geometry.magnitudes.block_floors": "{x}[:, {s}], f8[::1]",
     "validation.scans.block_peaks": "{x}[:, {s}], b1, f8[::1]",
 }

@@ -74,6 +74,13 @@ def test_layers_large_enough_for_threads(rng, kind):
     assert monitor.history == pytest.approx([nt.neural_persistence(W).mean])
 
 
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.int8])
+def test_the_type_of_p_does_not_round_the_result(rng, kind):
+    W = rng.normal(size=(30, 40))
+    for measure in (nt.neural_persistence, nt.deep_graph_persistence):
+        assert measure(W, kind(3)).values.tolist() == measure(W, 3).values.tolist()
+
+
 def test_a_float32_matrix_is_not_copied(rng):
     W = rng.random((1500, 1500), "f")
     nt.neural_persistence(W)
@@ -232,6 +239,11 @@ def test_unrolled_convolutions(rng, stride, padding, dilation):
         np.testing.assert_allclose(abs(matrix[*result.edges[f].T]) / 9, deaths[: len(result.edges[f])])
         assert result.values[f] == pytest.approx(np.linalg.norm(1 - deaths))
         assert result.bounds[f, 0] - 1e-9 <= result.values[f] <= result.bounds[f, 1] + 1e-9
+
+
+def test_a_window_too_large_to_unroll_is_refused():
+    with pytest.raises(ValueError, match="smaller input_size"):
+        nt.convolution_persistence(np.ones((1, 1, 1_000_000), "f"), 2_000_000)
 
 
 @pytest.mark.parametrize("widths", [(5, 3), (4, 4, 4), (200, 140, 9, 70)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numtopo.weights.tensors import Shape
+from numtopo.weights.layers.tensors import Shape
 
 
 class Form(NamedTuple):
@@ -19,6 +19,8 @@ class Form(NamedTuple):
         The matrix's axis of inputs, where the kind of tensor tells it.
     n_stacked
         The number of layers along the tensor's first axis, or 0 if it is one layer.
+    split, order
+        For each layer, the shape in between and the order of its axes. Empty if no axis moves.
     """
 
     shape: tuple[int, int]
@@ -28,13 +30,19 @@ class Form(NamedTuple):
     order: Shape = ()
 
     def matrices(self, array: np.ndarray) -> list[np.ndarray]:
-        parts = list(array) if self.n_stacked else [array]
+        if self.n_stacked:
+            return [self._matrix(part) for part in array]
+        return [self._matrix(array)]
+
+    def _matrix(self, part: np.ndarray) -> np.ndarray:
         if self.order:
-            parts = [part.reshape(self.split).transpose(self.order) for part in parts]
-        return [part.reshape(self.shape) for part in parts]
+            part = part.reshape(self.split).transpose(self.order)
+        return part.reshape(self.shape)
 
     def layer_names(self, name: str) -> list[str]:
-        return [f"{name}[{index}]" for index in range(self.n_stacked)] or [name]
+        if self.n_stacked:
+            return [f"{name}[{index}]" for index in range(self.n_stacked)]
+        return [name]
 
     def stacked(self, count: int) -> "Form":
         return self._replace(n_stacked=count)
@@ -47,22 +55,35 @@ def plain(shape: Shape) -> Form:
 
 def transposed(shape: Shape, groups: int = 1) -> Form:
     """PyTorch's transposed kernel (inputs, outputs / groups, *window) as outputs × the rest."""
-    split = (groups, shape[0] // groups, shape[1], math.prod(shape[2:]))
-    return Form((groups * split[2], split[1] * split[3]), input_axis=1, split=split, order=(0, 2, 1, 3))
+    inputs_per_group = shape[0] // groups
+    outputs_per_group = shape[1]
+    window = math.prod(shape[2:])
+    return Form(
+        (groups * outputs_per_group, inputs_per_group * window),
+        input_axis=1,
+        split=(groups, inputs_per_group, outputs_per_group, window),
+        order=(0, 2, 1, 3),
+    )
 
 
 def outputs_last(shape: Shape, n_axes: int = 1) -> Form:
     """A kernel whose last ``n_axes`` are the outputs, as outputs × the rest."""
-    split = (math.prod(shape[:-n_axes]), math.prod(shape[-n_axes:]))
-    return Form((split[1], split[0]), input_axis=1, split=split, order=(1, 0))
+    rest = math.prod(shape[:-n_axes])
+    n_outputs = math.prod(shape[-n_axes:])
+    return Form((n_outputs, rest), input_axis=1, split=(rest, n_outputs), order=(1, 0))
 
 
 def outputs_before_inputs(shape: Shape) -> Form:
     """Keras's transposed kernel (*window, outputs, inputs) as outputs × the rest."""
-    split = (math.prod(shape[:-2]), *shape[-2:])
-    return Form((split[1], split[0] * split[2]), input_axis=1, split=split, order=(1, 0, 2))
+    window = math.prod(shape[:-2])
+    n_outputs, n_inputs = shape[-2:]
+    return Form(
+        (n_outputs, window * n_inputs), input_axis=1, split=(window, n_outputs, n_inputs), order=(1, 0, 2)
+    )
 
 
 def dense(shape: Shape, n_axes: int) -> Form:
     """A dense kernel whose last ``n_axes`` are the outputs, as inputs × outputs."""
-    return Form((math.prod(shape[:-n_axes]), math.prod(shape[-n_axes:])), input_axis=0)
+    n_inputs = math.prod(shape[:-n_axes])
+    n_outputs = math.prod(shape[-n_axes:])
+    return Form((n_inputs, n_outputs), input_axis=0)

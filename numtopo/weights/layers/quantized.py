@@ -7,8 +7,9 @@ import re
 import numpy as np
 
 from numtopo.io.npz import Tensor
-from numtopo.weights.names import is_weight_name, why_no_layer
-from numtopo.weights.tensors import OPAQUE, Network, Shape, read_floats, split_name
+from numtopo.runtime.integers import ceil_divide
+from numtopo.weights.layers.names import is_weight_name, why_no_layer
+from numtopo.weights.layers.tensors import OPAQUE, Network, Shape, read_floats, split_name
 
 _FLOAT8 = ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz")
 _USUAL_BLOCK = 128
@@ -25,6 +26,10 @@ _PACKED = {
 _BESIDE = {"scales": "packed, with scales, as in MLX", "codebooks": "codes into codebooks"}
 _CODES = re.compile(r"_?data|qvalue|codes|.*(blocks|packed|qdata|quantized).*")
 _SCALE = re.compile(r"(.*_)?(scales?(_inv)?|absmax|zeros?|zero_point|codebooks?|SCB|s)")
+# What else may act on a weight's codes: endings of its own name, and tensors beside it.
+_SCALE_ENDINGS = ("_scale_inv", "_scale", "_scale_2", "_global_scale", "_g_idx")
+_OFFSET_ENDINGS = ("_offset", "_zero", "_zeros", "_zp")
+_INPUT_SCALES = ("pre_quant_scale", "input_quantizer._pre_quant_scale", "smooth_scale")
 # Beside a weight that is stored as floats, these show that the floats may be codes.
 _TELLTALES = ("weight_scale_inv", "weight_scale", "weight.absmax", "SCB")
 
@@ -51,7 +56,17 @@ def refuse_unnamed_codes(network: Network) -> None:
             network.refused[name] = "without names, codes cannot be matched with their scales"
 
 
+def has_no_scales(network: Network, name: str) -> bool:
+    """Whether no scales could belong to a matrix of codes, so that it can be taken as it is."""
+    if len(network.tensors[name].shape) < 2:
+        return False
+    path = split_name(name)[0]
+    beside = [other.removeprefix(path) for other in network.tensors if other.startswith(path)]
+    return not any(re.search(r"scale|absmax|SCB|codebook", other) for other in beside)
+
+
 def _holds_codes(name: str, tensor: Tensor, network: Network) -> bool:
+    """Whether a tensor that is no float of 16 bits or more is a quantised weight, and not indices or a mask."""
     path, last = split_name(name)
     if tensor.dtype == OPAQUE or last in _PACKED:
         return True
@@ -65,42 +80,43 @@ def _holds_codes(name: str, tensor: Tensor, network: Network) -> bool:
         return True
     if tensor.dtype.endswith("64"):
         return False
-    return any(_SCALE.fullmatch(split_name(other)[1]) for other in network.tensors if other.startswith(path))
+    beside = [split_name(other)[1] for other in network.tensors if other.startswith(path)]
+    return any(_SCALE.fullmatch(other) for other in beside)
 
 
 def _dequantize(network: Network, name: str) -> None:
+    """Put (codes − zero points) · scales in the place of the codes, or refuse them."""
     tensors = network.tensors
     codes = tensors[name]
     scale = _scale_name(network, name)
-    if scale is None or not _is_plain(network, name, scale):
-        if scale is None and codes.dtype in _FLOAT8:
-            network.refused[name] = "8-bit floats with no scales under a known name"
-        else:
-            network.refused[name] = _format_name(network, name)
+    if scale is None and codes.dtype in _FLOAT8:
+        network.refused[name] = "8-bit floats with no scales under a known name"
         return
-    factors = [scale, *([name + "_zero_point"] if name + "_zero_point" in tensors else [])]
-    blocks = [_block_sizes(codes.shape, tensors[factor].shape) for factor in factors]
-    if None in blocks:
+    if scale is None or not _is_plain(network, name, scale):
+        network.refused[name] = _format_name(network, name)
+        return
+    zero_point = name + "_zero_point"
+    parts = [scale, zero_point] if zero_point in tensors else [scale]
+    if any(_block_sizes(codes.shape, tensors[part].shape) is None for part in parts):
         network.refused[name] = f"the shape of {scale!r} does not tell which entries each scale is for"
         return
     arrangement = tensors.get(name + "_format")  # bitsandbytes can store its codes in tiles.
 
     def values() -> np.ndarray:
-        if arrangement and read_floats(arrangement).any():
+        if arrangement is not None and read_floats(arrangement).any():
             raise ValueError(
                 f"{name!r} is quantised in a tiled order. Dequantise the model and save it again."
             )
         weights = np.array(read_floats(codes), np.float32)
-        scales, *zeros = (
-            _spread(read_floats(tensors[factor]), codes.shape, sizes)
-            for factor, sizes in zip(factors, blocks, strict=True)
-        )
-        if zeros:
-            weights -= zeros[0]
-        weights *= scales / 127 if scale.endswith("SCB") else scales
+        if zero_point in tensors:
+            weights -= _spread(read_floats(tensors[zero_point]), codes.shape)
+        scales = _spread(read_floats(tensors[scale]), codes.shape)
+        if scale.endswith("SCB"):  # These are each row's largest magnitude, whose code is 127.
+            scales = scales / 127
+        weights *= scales
         return weights
 
-    network.rebuild(name, codes.shape, values, factors)
+    network.rebuild(name, codes.shape, values, parts)
 
 
 def _scale_name(network: Network, name: str) -> str | None:
@@ -121,11 +137,8 @@ def _is_plain(network: Network, name: str, scale: str) -> bool:
         return False
     if name + "_zero_point" in tensors and tensors[name + "_zero_point"].dtype == "int32":  # Packed.
         return False
-    others = [name + suffix for suffix in ("_scale_inv", "_scale", "_scale_2", "_global_scale", "_g_idx")]
-    others += [name + suffix for suffix in ("_offset", "_zero", "_zeros", "_zp")]
-    others += [
-        path + part for part in ("pre_quant_scale", "input_quantizer._pre_quant_scale", "smooth_scale")
-    ]
+    others = [name + ending for ending in _SCALE_ENDINGS + _OFFSET_ENDINGS]
+    others += [path + part for part in _INPUT_SCALES]
     return not any(other in tensors for other in others if other != scale)
 
 
@@ -140,8 +153,10 @@ def _format_name(network: Network, name: str) -> str:
         return "bitsandbytes, 4 bits"
     if last.endswith("blocks"):
         return "MXFP4"
-    beside = [known for part, known in _BESIDE.items() if path + part in network.tensors]
-    return beside[0] if beside else f"codes of type {dtype}"
+    for part, known in _BESIDE.items():
+        if path + part in network.tensors:
+            return known
+    return f"codes of type {dtype}"
 
 
 @functools.lru_cache(1024)
@@ -157,9 +172,10 @@ def _block_sizes(shape: Shape, table: Shape) -> Shape | None:
     square = options[-1] & options[-2]
     sizes = []
     for fitting in options:
-        fitting = fitting & square or fitting
+        if fitting & square:  # Square blocks are the likeliest.
+            fitting = fitting & square
         if len(fitting) > 1:
-            fitting &= {_USUAL_BLOCK}
+            fitting = fitting & {_USUAL_BLOCK}
         if not fitting:
             return None
         sizes.append(min(fitting))
@@ -170,14 +186,18 @@ def _fitting_sizes(length: int, count: int) -> set[int]:
     """Blocks divide an axis evenly, or their size is a power of two and the last is cut short."""
     if count in (1, length):
         return {length // count}
-    powers = {2**k for k in range(1, length.bit_length()) if math.ceil(length / 2**k) == count}
-    return powers | ({length // count} if count and length % count == 0 else set())
+    powers = [2**k for k in range(1, length.bit_length())]
+    sizes = {size for size in powers if ceil_divide(length, size) == count}
+    if count and length % count == 0:
+        sizes.add(length // count)
+    return sizes
 
 
-def _spread(table: np.ndarray, shape: Shape, sizes: Shape | None) -> np.ndarray:
-    """A table with one value for each block, in a form that broadcasts over the entries."""
+def _spread(table: np.ndarray, shape: Shape) -> np.ndarray:
+    """A table with one value for each block, in a form that broadcasts over entries of this ``shape``."""
+    sizes = _block_sizes(shape, table.shape)
     assert sizes is not None
-    table = table.reshape([math.ceil(length / size) for length, size in zip(shape, sizes, strict=True)])
+    table = table.reshape([ceil_divide(length, size) for length, size in zip(shape, sizes, strict=True)])
     for axis in reversed(range(table.ndim)):
         if 1 < sizes[axis] < shape[axis]:
             table = table.take(np.arange(shape[axis]) // sizes[axis], axis)

@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from numtopo.io.npz import Tensor
-from numtopo.weights.names import BUFFER, is_weight_name
-from numtopo.weights.tensors import OPAQUE, Network, tensor_of
+from numtopo.weights.layers.names import BUFFER, NORM_GAINS, is_weight_name
+from numtopo.weights.layers.tensors import OPAQUE, Network, Shape, as_prefix, tensor_of
+
+_Update = Callable[[], Any]  # Computes what an adapter adds to its weight.
 
 _UNREADABLE = Tensor((), False, lambda: None, OPAQUE)
 
@@ -39,28 +41,30 @@ def add_packed(network: Network, name: str, node: Any) -> bool:
 
 def add_module(network: Network, prefix: str, root: Any, state: Mapping[str, Any]) -> None:
     """Note what the types of a module's parts say of its ``state``, which is in ``network`` under ``prefix``."""
-    for path, module in root.named_modules(remove_duplicate=False):
+    for module_name, module in root.named_modules(remove_duplicate=False):
         kind = _kind(module.__class__)
         if kind == "plain":
             continue
-        path = path and path + "."
-        if kind == "convolution":
-            network.convolutions[f"{prefix}{path}weight"] = module.groups if module.transposed else 0
-        elif kind == "norm":
+        path_in_state = as_prefix(module_name)
+        path = prefix + path_in_state
+        if kind == "norm":
             if len(vars(module).get("normalized_shape", ())) > 1:
-                network.left_out[f"{prefix}{path}weight"] = "a norm's gains"
+                network.left_out[path + "weight"] = NORM_GAINS
             continue
-        elif kind == "script":
+        if kind == "script":
             if hasattr(module, "_packed_params") or hasattr(module, "_all_weight_values"):
-                network.tensors[f"{prefix}{path}_packed_params"] = _UNREADABLE
+                network.tensors[path + "_packed_params"] = _UNREADABLE
             continue
+        if kind == "convolution":
+            network.convolutions[path + "weight"] = module.groups if module.transposed else 0
         for name, buffer in module._buffers.items():
-            if buffer is not None and buffer.ndim > 1 and path + name in state and not is_weight_name(name):
-                network.left_out[prefix + path + name] = BUFFER
+            is_stored = buffer is not None and path_in_state + name in state
+            if is_stored and buffer.ndim > 1 and not is_weight_name(name):
+                network.left_out[path + name] = BUFFER
         if "parametrizations" in module._modules:
-            _add_parametrized(network, prefix + path, module)
+            _add_parametrized(network, path, module)
         if "lora_A" in module._modules or "lora_A" in module._parameters:
-            _merge_adapters(network, prefix + path, module)
+            _merge_adapters(network, path, module)
 
 
 @functools.lru_cache(1024)
@@ -103,19 +107,9 @@ def _merge_adapters(network: Network, prefix: str, module: Any) -> None:
     base = network.tensors.get(name)
     if base is None or not base.is_float or not hasattr(module, "scaling"):
         return
-    updates: list[Callable[[], Any]]
-    if hasattr(module, "get_delta_weight"):
-        if getattr(module, "lora_variant", None) or any(getattr(module, "use_dora", {}).values()):
-            return
-        adapters = [] if module.disable_adapters else module.active_adapters
-        updates = [
-            functools.partial(module.get_delta_weight, key) for key in adapters if key in module.scaling
-        ]
-    elif "lora_A" in module._parameters and _fits(module.lora_B.shape, module.lora_A.shape, base.shape):
-        if getattr(module, "fan_in_fan_out", False) or hasattr(module, "num_embeddings"):
-            return
-        updates = [lambda: module.lora_B @ module.lora_A * module.scaling]
-    else:
+    is_peft = hasattr(module, "get_delta_weight")
+    updates = _peft_updates(module) if is_peft else _loralib_updates(module, base.shape)
+    if updates is None:
         return
 
     def merged() -> Any:
@@ -128,5 +122,30 @@ def _merge_adapters(network: Network, prefix: str, module: Any) -> None:
     network.rebuild(name, base.shape, merged, parts)
 
 
-def _fits(left: tuple[int, ...], right: tuple[int, ...], product: tuple[int, ...]) -> bool:
-    return len(left) == len(right) == 2 and left[1] == right[0] and (left[0], right[1]) == product
+def _peft_updates(module: Any) -> list[_Update] | None:
+    """The updates of the active adapters, or None if they are not simply added."""
+    is_dora = any(getattr(module, "use_dora", {}).values())
+    if is_dora or getattr(module, "lora_variant", None):
+        return None
+    if module.disable_adapters:
+        return []
+    adapters = [key for key in module.active_adapters if key in module.scaling]
+    return [functools.partial(module.get_delta_weight, key) for key in adapters]
+
+
+def _loralib_updates(module: Any, shape: Shape) -> list[_Update] | None:
+    """The update of a linear layer whose weight has this ``shape``, or None for other layers."""
+    if "lora_A" not in module._parameters or not _multiply_to(
+        module.lora_B.shape, module.lora_A.shape, shape
+    ):
+        return None
+    is_transposed = getattr(module, "fan_in_fan_out", False) or hasattr(module, "num_embeddings")
+    if is_transposed:
+        return None
+    return [lambda: module.lora_B @ module.lora_A * module.scaling]
+
+
+def _multiply_to(left: Shape, right: Shape, product: Shape) -> bool:
+    if len(left) != 2 or len(right) != 2:
+        return False
+    return left[1] == right[0] and (left[0], right[1]) == product

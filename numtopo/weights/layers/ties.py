@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.weights.tensors import Network, as_array
+from numtopo.weights.layers.tensors import Network, as_array
 
 _PROBED = 64  # Entries of the diagonal.
+_BYTES_OF_ZEROS = b"\0\x80"  # Of either sign.
 _BLOCK_NUMBER = re.compile(r"\.\d+\.(?=.+\.)")
 
 
@@ -26,10 +27,13 @@ class Ties:
         """
         # PyTorch ties parameters by sharing them. Equal ones are copies, which training will part.
         address = _address(tensor) if type(tensor).__name__ == "Parameter" else 0
+        probe: Hashable
         if address:
-            probe: Hashable = address
+            probe = address
+        elif peak is not None:
+            probe = peak
         else:
-            probe = _probe(array) if peak is None else peak
+            probe = _probe(array)
         alike = self.seen.setdefault((probe, *sorted(tensor.shape)), [])
         for other in alike:
             if address or self._are_tied(name, tensor, other):
@@ -44,7 +48,7 @@ class Ties:
         if _address(tensor) and _address(earlier):
             if _address(tensor) == _address(earlier):
                 return True
-            if _BLOCK_NUMBER.sub("..", name) == _BLOCK_NUMBER.sub("..", other):
+            if _differ_only_in_block(name, other):
                 return False  # nn.TransformerEncoder and its like start as copies of one block.
         first = as_array(earlier)
         second = as_array(tensor)
@@ -57,6 +61,10 @@ class Ties:
         return bool(np.ptp(first[0]) or np.ptp(first))
 
 
+def _differ_only_in_block(name: str, other: str) -> bool:
+    return _BLOCK_NUMBER.sub("..", name) == _BLOCK_NUMBER.sub("..", other)
+
+
 def _address(tensor: Any) -> int:
     """Where a dense PyTorch tensor lies in memory, and 0 for anything else."""
     return tensor.data_ptr() if str(getattr(tensor, "layout", "")) == "torch.strided" else 0
@@ -65,12 +73,15 @@ def _address(tensor: Any) -> int:
 def _probe(array: np.ndarray) -> Hashable:
     """Something quick to find that a matrix shares with its transpose, and seldom with another matrix."""
     diagonal = array.diagonal()
-    if (start := diagonal[:_PROBED].tobytes()).strip(b"\0\x80"):  # Not all zeros, of either sign.
+    start = diagonal[:_PROBED].tobytes()
+    if start.strip(_BYTES_OF_ZEROS):
         return start
-    return diagonal.tobytes() if diagonal.any() else (float(array.max()), float(array.min()))
+    if diagonal.any():
+        return diagonal.tobytes()
+    return float(array.max()), float(array.min())
 
 
 def _equal(first: np.ndarray, second: np.ndarray) -> bool:
-    return (
-        first.shape == second.shape and np.array_equal(first[0], second[0]) and np.array_equal(first, second)
-    )
+    if first.shape != second.shape:
+        return False
+    return np.array_equal(first[0], second[0]) and np.array_equal(first, second)  # The first row is quick.

@@ -14,6 +14,9 @@ from numtopo.io.npz import DAMAGE, Tensor, npz_tensors
 from numtopo.io.ordering import natural_order
 
 _PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".bin", ".ckpt", ".joblib")
+# What a model's folder is searched for, in this order. Pickles are found so that they can be refused by name.
+_MODEL_FILES = ("*.safetensors.index.json", "model.safetensors", "*.safetensors", "*.npz", "*.bin", "*.pt")
+_LENGTH_BYTES = 8  # A safetensors file starts with the length of its header, which is a JSON object.
 _SAFETENSORS_FLOATS = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
 _SAFETENSORS_FLOAT8 = {
     "F8_E4M3": "float8_e4m3fn",
@@ -25,43 +28,44 @@ _SAFETENSORS_FLOAT8 = {
 
 def checkpoint_tensors(source: str | os.PathLike[str]) -> dict[str, Tensor]:
     """The tensors of an .npz, .npy or .safetensors file, of a shard index, or of a model's folder."""
-    path = _model_file(Path(source)) if Path(source).is_dir() else Path(source)
+    path = Path(source)
+    if path.is_dir():
+        path = _model_file(path)
     with open(path, "rb") as file:
-        start = file.read(9)
+        start = file.read(_LENGTH_BYTES + 1)
     with _reading(path):
         if path.suffix == ".json":
-            shards = set(json.loads(path.read_bytes())["weight_map"].values())
-            tensors = {
-                k: v
-                for shard in shards
-                for k, v in checkpoint_tensors(path.parent / Path(shard).name).items()
-            }
-        elif start[8:] == b"{" or path.suffix == ".safetensors":
-            tensors = _safetensors(path)
-        elif path.suffix in _PICKLES:
+            return _in_natural_order(_shards(path))
+        if path.suffix == ".safetensors" or start[_LENGTH_BYTES:] == b"{":
+            return _in_natural_order(_safetensors(path))
+        if path.suffix in _PICKLES:
             raise ValueError(
                 "it is a pickle, which can run code, so numtopo never opens one. If you trust it, convert it with "
                 "safetensors.torch.save_file(torch.load(path, weights_only=True), 'model.safetensors')"
             )
-        elif path.suffix == ".npy":
+        if path.suffix == ".npy":
             array = np.lib.format.open_memmap(path, "r")
             return {path.stem: Tensor(array.shape, array.dtype.kind == "f", lambda: array, array.dtype.name)}
-        elif start.startswith(b"PK"):
+        if start.startswith(b"PK"):  # A zip archive.
             return npz_tensors(path)
-        else:
-            raise ValueError("it is not a .safetensors, .npz or .npy file")
+        raise ValueError("it is not a .safetensors, .npz or .npy file")
+
+
+def _in_natural_order(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensors[name] for name in sorted(tensors, key=natural_order)}
 
 
+def _shards(index: Path) -> dict[str, Tensor]:
+    """The tensors of the files that an index names, which must lie beside it."""
+    shard_of = json.loads(index.read_bytes())["weight_map"]
+    tensors = {}
+    for shard in set(shard_of.values()):
+        tensors.update(checkpoint_tensors(index.parent / Path(shard).name))
+    return tensors
+
+
 def _model_file(folder: Path) -> Path:
-    for pattern in (
-        "*.safetensors.index.json",
-        "model.safetensors",
-        "*.safetensors",
-        "*.npz",
-        "*.bin",
-        "*.pt",
-    ):
+    for pattern in _MODEL_FILES:
         found = list(folder.glob(pattern))
         if len(found) > 1:
             raise ValueError(f"{folder} holds several files like {pattern}. Name those that you mean.")
@@ -96,8 +100,10 @@ def _safetensors(path: Path) -> dict[str, Tensor]:
     @functools.cache
     def offsets() -> dict[str, int]:
         with open(path, "rb") as file:
-            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-            return {name: file.tell() + header[name]["data_offsets"][0] for name in tensors}
+            header_length = int.from_bytes(file.read(_LENGTH_BYTES), "little")
+            header = json.loads(file.read(header_length))
+        data_start = _LENGTH_BYTES + header_length
+        return {name: data_start + header[name]["data_offsets"][0] for name in tensors}
 
     def read_float8(name: str) -> np.ndarray:
         """safetensors checks these tensors' places, but cannot hand them to NumPy."""

@@ -57,7 +57,8 @@ def tensor_of(value: Any) -> Tensor:
     """An array of any library, or nested lists of numbers."""
     if not hasattr(value, "dtype"):
         value = to_host(value, "A layer") if hasattr(value, "shape") else np.asarray(value)
-        value = value.astype(float) if value.dtype.kind in "iu" else value  # Typed by hand.
+        if value.dtype.kind in "iu":  # Typed by hand.
+            value = value.astype(float)
     dtype, is_float = _describe(value.__class__, value.dtype)
     if not is_float and dtype.startswith(("qint", "quint")):  # PyTorch's own carry their scales.
         return Tensor(tuple(value.shape), True, value.dequantize)
@@ -90,8 +91,14 @@ def read_floats(tensor: Tensor) -> np.ndarray:
     return array.astype(np.result_type(array.dtype, np.float32), copy=False)
 
 
+def as_prefix(name: str) -> str:
+    """What the names of a container's contents begin with. The root's name is empty."""
+    return f"{name}." if name else ""
+
+
 @functools.lru_cache(1 << 14)
 def split_name(name: str) -> tuple[str, str]:
     """A name's path, with its last separator, and its last part."""
     last = re.split(r"[./]", name)[-1]
-    return name.removesuffix(last), re.sub(r":\d+$", "", last)  # Keras ends names with ":0".
+    path = name.removesuffix(last)
+    return path, re.sub(r":\d+$", "", last)  # Keras ends names with ":0".

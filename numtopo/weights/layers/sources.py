@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.weights.files import checkpoint_tensors
-from numtopo.weights.tensors import Network, tensor_of
-from numtopo.weights.torch_modules import add_module, add_packed, is_module, module_state
+from numtopo.weights.layers.files import checkpoint_tensors
+from numtopo.weights.layers.tensors import Network, as_prefix, tensor_of
+from numtopo.weights.layers.torch_modules import add_module, add_packed, is_module, module_state
 
 Children = Iterable[tuple[Any, Any]]
 
@@ -36,10 +36,9 @@ def _add(network: Network, name: str, node: Any) -> None:
         network.tensors[name] = tensor_of(node)
         return
     if is_module(node):
-        prefix = name and name + "."
         state = module_state(node)
         _add_children(network, name, state)
-        add_module(network, prefix, node, state)
+        add_module(network, as_prefix(name), node, state)
     elif not add_packed(network, name, node):
         _add_children(network, name, node)
 
@@ -52,21 +51,15 @@ def _add_children(network: Network, name: str, node: Any) -> None:
         return
     for key, child in children:
         text = key if isinstance(key, str) else _key_text(key)
-        _add(network, f"{name}.{text}" if name and text else name or text, child)
+        child_name = as_prefix(name) + text if text else name
+        _add(network, child_name, child)
 
 
 def _children(network: Network, node: Any) -> Children | None:
     """The keys and contents of a container, or None for anything else."""
     if isinstance(node, type):  # A training checkpoint may note its model's class.
         return None
-    if hasattr(node, "state_dict"):
-        node = node.state_dict()
-    elif hasattr(node, "apply_fn") and hasattr(node, "params"):  # Flax's TrainState.
-        node = node.params
-    elif hasattr(node, "get_weights") and hasattr(node, "weights"):  # Keras.
-        node = node.weights
-    if hasattr(node, "_asdict"):
-        node = node._asdict()
+    node = _contents(node)
     if isinstance(node, Mapping):
         network.named = True
         return node.items()
@@ -78,6 +71,17 @@ def _children(network: Network, node: Any) -> Children | None:
         network.named = True
         return _without_repeats(node)
     return enumerate(node) if _is_branch(node) else None
+
+
+def _contents(node: Any) -> Any:
+    """What a framework's model or a named tuple holds, as a plain container. Anything else as it is."""
+    if hasattr(node, "state_dict"):
+        node = node.state_dict()
+    elif hasattr(node, "apply_fn") and hasattr(node, "params"):  # Flax's TrainState.
+        node = node.params
+    elif hasattr(node, "get_weights") and hasattr(node, "weights"):  # Keras.
+        node = node.weights
+    return node._asdict() if hasattr(node, "_asdict") else node
 
 
 def _pytree_children(network: Network, node: Any) -> Children | None:
@@ -127,8 +131,8 @@ def _listed(node: Any) -> Any:
     """A generator, a mapping's view or a like collection as a list. Anything else as it is."""
     if isinstance(node, (list, tuple, np.ndarray, str, bytes, Mapping)) or not isinstance(node, Iterable):
         return node
-    is_more = any(hasattr(node, name) for name in ("shape", "__array__", "state_dict"))
-    return node if is_more else list(node)
+    is_array_or_model = any(hasattr(node, name) for name in ("shape", "__array__", "state_dict"))
+    return node if is_array_or_model else list(node)
 
 
 def _is_array(node: Any) -> bool:
@@ -144,8 +148,10 @@ def _is_named_pair(item: Any) -> bool:
     if not isinstance(item, list | tuple) or len(item) != 2:
         return False
     key = item[0]
-    is_path = isinstance(key, tuple) and not all(isinstance(part, numbers.Number) for part in key)
-    return isinstance(key, str) or (is_path and not any(map(_is_array, key)))
+    if not isinstance(key, tuple):
+        return isinstance(key, str)
+    is_row_of_numbers = all(isinstance(part, numbers.Number) for part in key)
+    return not is_row_of_numbers and not any(map(_is_array, key))  # Then it is a path of keys.
 
 
 def _is_branch(items: Any) -> bool:
@@ -156,6 +162,9 @@ def _is_branch(items: Any) -> bool:
         if isinstance(item, list | tuple):
             if _is_branch(item):
                 return True
-        elif len(getattr(item, "shape", (0, 0))) >= 2 and not isinstance(item, str | None):
+        elif hasattr(item, "shape"):
+            if len(item.shape) >= 2:
+                return True
+        elif not isinstance(item, str | None):  # A mapping, a model or the like.
             return True
     return False

@@ -5,12 +5,13 @@ import re
 import numpy as np
 
 from numtopo.io.npz import Tensor
-from numtopo.weights.tensors import Network, read_floats
+from numtopo.weights.layers.tensors import Network, Shape, read_floats
 
 _INCOMPLETE = "a part of a reparametrised weight that cannot be rebuilt from these tensors"
 _ENDINGS = ("_orig", "_g", "weight_v", "original", "original0", "/kernel/scale", "/kernel/u")
-_PARAMETRIZED = re.compile(r"(.*?)parametrizations\.([^.]+)\.original0?")
-_FLAX_WRAPPER = re.compile(r"(.*?)(?:Weight|Spectral)Norm_\d+\.(.+/kernel)/(scale|u)")
+_PARAMETRIZED = re.compile(r"(?P<folder>(?P<path>.*?)parametrizations\.(?P<weight>[^.]+)\.)original0?")
+_FLAX_WRAPPER = re.compile(r"(?P<path>.*?)(Weight|Spectral)Norm_\d+\.(?P<kernel>.+/kernel)/(scale|u)")
+_ALIGNED = 0.9  # A cosine that chance does not reach.
 
 
 def resolve_reparametrized(network: Network) -> None:
@@ -26,20 +27,25 @@ def resolve_reparametrized(network: Network) -> None:
         if part.endswith(("weight_orig", "weight_g", "weight_v")):
             network.left_out.setdefault(part, _INCOMPLETE)
     if network.stand_ins:
-        places = {name: place for place, name in enumerate(network.tensors)}
-        for name, part in network.stand_ins.items():
-            places[name] = places.get(part, places[name])
-        order = sorted(places, key=places.__getitem__)
-        network.tensors = {name: network.tensors[name] for name in order}
+        _restore_order(network)
+
+
+def _restore_order(network: Network) -> None:
+    """Move each rebuilt weight from the end to where its first part is."""
+    places = {name: place for place, name in enumerate(network.tensors)}
+    for name, part in network.stand_ins.items():
+        places[name] = places.get(part, places[name])
+    order = sorted(places, key=lambda name: places[name])
+    network.tensors = {name: network.tensors[name] for name in order}
 
 
 def _resolve(network: Network, part: str) -> None:
     """Rebuild the weight that ``part`` belongs to, if that can be done."""
     name = part.rpartition("_")[0]
     if match := _PARAMETRIZED.fullmatch(part):
-        _parametrized(network, match[1] + match[2], part[: part.rindex("original")])
+        _parametrized(network, match["path"] + match["weight"], match["folder"])
     elif match := _FLAX_WRAPPER.fullmatch(part):
-        _flax_wrapped(network, match[1] + match[2].replace("/", "."), part)
+        _flax_wrapped(network, match["path"] + match["kernel"].replace("/", "."), part)
     elif part.endswith("_orig") and name + "_mask" in network.tensors:
         _pruned(network, name, part, name + "_mask")
     elif part.endswith("_orig"):
@@ -87,19 +93,25 @@ def _weight_norm(network: Network, name: str, g: str, v: str) -> None:
     directions = network.tensors[v]
     shape = directions.shape
     # There is one gain in all, or one for each index along one axis.
-    along_one_axis = [tuple(n if i == axis else 1 for i, n in enumerate(shape)) for axis in range(len(shape))]
-    if gains.shape in [(), *along_one_axis]:
+    gain_shapes: list[Shape] = [()]
+    for axis, size in enumerate(shape):
+        along_axis = [1] * len(shape)
+        along_axis[axis] = size
+        gain_shapes.append(tuple(along_axis))
+    if gains.shape in gain_shapes:
         network.rebuild(name, shape, lambda: _normalized(gains, directions), [g, v])
 
 
 def _normalized(gains: Tensor, directions: Tensor) -> np.ndarray:
     """g · v / ‖v‖, with the norm over the axes along which g is constant (Salimans and Kingma, 2016)."""
     v = read_floats(directions)
-    g = read_floats(gains).reshape((1,) * (v.ndim - len(gains.shape)) + gains.shape)
+    g = np.array(read_floats(gains), ndmin=v.ndim)
     axes = list(range(v.ndim))
-    squares = np.einsum(v, axes, v, axes, [axis for axis in axes if g.shape[axis] > 1], dtype=np.float64)
+    kept_axes = [axis for axis in axes if g.shape[axis] > 1]
+    squares = np.einsum(v, axes, v, axes, kept_axes, dtype=np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):  # The layer's NaN is reported by name.
-        return v * (g / np.sqrt(squares).reshape(g.shape)).astype(v.dtype)
+        factors = g / np.sqrt(squares).reshape(g.shape)
+        return v * factors.astype(v.dtype)
 
 
 def _spectral_norm(network: Network, name: str, original: str, u: str, v: str) -> None:
@@ -119,7 +131,8 @@ def _spectral_norm(network: Network, name: str, original: str, u: str, v: str) -
         images = [np.moveaxis(array, axis, 0).reshape(len(u_values), -1) @ v_values for axis in axes]
         # Power iteration leaves W v along u, which tells the two axes of a square kernel apart.
         cosines = [u_values @ image / np.linalg.norm(image) for image in images]
-        image = images[-1] if cosines[-1] > max(cosines[0], 0.9) else images[0]
-        return array / (u_values @ image)
+        image = images[-1] if cosines[-1] > max(cosines[0], _ALIGNED) else images[0]
+        singular_value = u_values @ image
+        return array / singular_value
 
     network.rebuild(name, weights.shape, values, [original, u, v])

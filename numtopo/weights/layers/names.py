@@ -4,10 +4,11 @@ import functools
 import re
 from collections.abc import Collection
 
-from numtopo.weights.tensors import Shape, split_name
+from numtopo.weights.layers.tensors import Shape, split_name
 
 VECTOR = "a vector or a scalar"
 BUFFER = "a bias or a buffer"
+NORM_GAINS = "a norm's gains"
 ADAPTER = "a low-rank adapter, whose factor is not stored: merge it, or pass the live model"
 UNKNOWN = "its name and shape do not tell what layer it is"
 _POSITIONS = "a table of positions or their biases"
@@ -33,9 +34,13 @@ _BIAS_EMBEDDING = re.compile(
     r"(^|[./_])((rel|pos)\w*bias(es|_table|_embed\w*)?|attention_bias(es)?|bias_(table|values)|rel_attn_embed)"
     r"[./](weight|embeddings?)(:\d+)?$"
 )
+CONVOLUTION = re.compile(r"conv", re.I)
 _OPTIMIZER = re.compile(r"(^|[./])(opt_state|optimizer(_states?|_state_dict)?)[./]")
 _ADAPTER = re.compile(r"(^|[./_])lora[._](embedding_)?(a|b|e|up|down|magnitude_vector)($|[./_])", re.I)
 _VECTOR = re.compile(r"(^|[./])b\d*$|norm|(^|[._/])(ln|bn|gn)[\d._/]|gamma|beta|scale", re.I)
+
+# This is searched for in the path. It marks attention's projections onto its heads.
+TO_HEADS = re.compile(r"(^|[./_])(query|key|value|q|k|v|qkv|kv|w[qkv])(_proj|_dense)?[./]$", re.I)
 
 
 @functools.lru_cache(1024)
@@ -57,7 +62,8 @@ def why_no_layer(name: str, shape: Shape) -> str | None:
         return ADAPTER
     if _BUFFER.fullmatch(last) or _OPTIMIZER.search(name):
         return BUFFER
-    if sum(size > 1 for size in shape) <= 1 and _VECTOR.search(name):
+    long_axes = [size for size in shape if size > 1]
+    if len(long_axes) <= 1 and _VECTOR.search(name):
         return VECTOR
     if _SCALES.fullmatch(last):
         return "a table of scales"
@@ -65,7 +71,9 @@ def why_no_layer(name: str, shape: Shape) -> str | None:
         return _POSITIONS
     if _POSITION_TABLE.fullmatch(last) and not re.search(r"^w|weight|kernel", last, re.I):  # Not "rel_pos_w".
         return _POSITIONS
-    return BUFFER if len(shape) > 2 and shape[0] == 1 and not is_weight_name(last) else None
+    if len(shape) > 2 and shape[0] == 1 and not is_weight_name(last):  # Shaped to broadcast over a batch.
+        return BUFFER
+    return None
 
 
 def bias_name(name: str, names: Collection[str]) -> str | None:
@@ -83,5 +91,6 @@ def _bias_names(name: str) -> list[str]:
         re.sub(r"(?<![a-zA-Z])[wW](\d*)$", r"b\1", last),
         last + "_bias",
     ]
-    others = [path + candidate for candidate in candidates] + [re.sub(r"weight|kernel", "bias", name)]
+    others = [path + candidate for candidate in candidates]
+    others.append(re.sub(r"weight|kernel", "bias", name))  # As in "weight.0" and "bias.0".
     return [other for other in others if other != name]
