@@ -9,10 +9,13 @@ from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.flow_cpu import LuneSearch
 from numtopo.homology.rips.nodes_cpu import (
     FULL,
+    IS_BITS,
+    LENGTH,
     N_COLUMNS,
     N_STATES,
     NODES_FULL,
     POOL_FULL,
+    START,
     Cells,
     index_nodes,
 )
@@ -64,6 +67,18 @@ class Classes:
             if not self._cells.state[FULL]:
                 return self._generators.killers
             self._grow(records)
+
+    def relations(self, stop: int) -> dict[int, np.ndarray]:
+        """For each dead class before number ``stop``, in order, the older ones whose sum it is, if any."""
+        nodes = self._cells.nodes
+        relations = {}
+        for dead in np.flatnonzero(nodes[:stop, LENGTH] > 0).tolist():
+            start = nodes[dead, START]
+            entries = self._cells.pool[start : start + nodes[dead, LENGTH]]
+            if nodes[dead, IS_BITS]:
+                entries = np.flatnonzero(np.unpackbits(entries.view(np.uint8), bitorder="little"))
+            relations[dead] = entries
+        return relations
 
     def _grow(self, records: np.ndarray) -> None:
         """Double the array that is full."""

@@ -1,5 +1,6 @@
 """The edges of a Rips filtration in their order, as far as they are needed."""
 
+import functools
 import math
 
 import numpy as np
@@ -9,7 +10,8 @@ from numtopo.geometry.trees.forest import Forest
 from numtopo.geometry.trees.prim_cpu import prim
 from numtopo.homology.rips.close_pairs import edges_within, estimate_edges
 from numtopo.homology.rips.complex_cpu import Complex, number_edges
-from numtopo.homology.rips.edge_lists_cpu import pick_edges, sort_keys, take_sorted
+from numtopo.homology.rips.edge_lists_cpu import pick_edges
+from numtopo.homology.rips.graph import Graph, in_order
 from numtopo.homology.rips.last_birth_cpu import last_birth
 from numtopo.runtime.limits import TooLargeError, check_memory
 
@@ -28,8 +30,8 @@ class Filtration:
 
     Parameters
     ----------
-    space : Space
-        The points.
+    space : Space or Graph
+        The points, or their edges. A graph's all enter with the first extension.
     threshold : float
         The length of the longest edge that may enter, in the space's unit.
     stop_after_loops : bool
@@ -54,40 +56,46 @@ class Filtration:
     """
 
     def __init__(
-        self, space: Space, threshold: float, stop_after_loops: bool, tree: np.ndarray | None = None
+        self, space: Space | Graph, threshold: float, stop_after_loops: bool, tree: np.ndarray | None = None
     ) -> None:
-        self.n = n = len(space.rows)
+        self.n = n = space.n if isinstance(space, Graph) else len(space.rows)
         self.edges = np.empty((0, 2), np.int32)
         self.lengths = np.empty(0, space.dtype)
         self.apex = np.empty(0, np.int32)
         self.forest = Forest(n, space.dtype)
         self._space = space
+        self._matrix: np.ndarray | None = None
         self._limit = _round_down(threshold, space.dtype)
         self._reached = -1.0  # All edges up to this length are there.
 
-        n_edges = n * (n - 1) / 2
-        if n > _MATRIX_UP_TO and threshold < math.inf:
-            n_edges = estimate_edges(space, self._limit, self._fits)
+        n_edges = self._expected_edges()
         self.is_sparse = n > _MATRIX_UP_TO and n_edges < n * n / 32
         if n > _TINY:
-            entry_bytes = (
-                0 if self.is_sparse else space.dtype.itemsize + 4
-            )  # A distance and an edge's number.
+            entry_bytes = 0 if self.is_sparse else space.dtype.itemsize + 4  # A distance and an edge number.
             self._check_size(n_edges, "about", n * n * entry_bytes)
         if not self.is_sparse:
-            self._study_matrix(stop_after_loops, tree)
+            self._table = np.zeros(n * n, np.uint32)
+            if isinstance(space, Space):
+                self._study_matrix(space.matrix(), stop_after_loops, tree)
 
-    def _study_matrix(self, stop_after_loops: bool, tree: np.ndarray | None) -> None:
+    def _expected_edges(self) -> float:
+        space = self._space
+        if isinstance(space, Graph):
+            return len(space.up_to(self._limit).edges)
+        if self.n > _MATRIX_UP_TO and self._limit < _largest(space.dtype):
+            return estimate_edges(space, self._limit, self._fits)
+        return self.n * (self.n - 1) / 2
+
+    def _study_matrix(self, matrix: np.ndarray, stop_after_loops: bool, tree: np.ndarray | None) -> None:
         """Learn from all distances how few of them must be sorted."""
-        self._matrix = self._space.matrix()
-        self._table = np.zeros(self.n * self.n, np.uint32)
+        self._matrix = matrix
         if tree is None:
             tree = self.forest.edges
-            prim(self._matrix, tree, self.forest.lengths)
+            prim(matrix, tree, self.forest.lengths)
             self.forest.size = self.n - 1
-        self._last_birth = last_birth(self._matrix, tree) if stop_after_loops else math.inf
+        self._last_birth = last_birth(matrix, tree) if stop_after_loops else math.inf
         if self.n > _SMALL or not stop_after_loops:
-            enclosing_radius = float(self._matrix.max(axis=1).min())  # From there on, the complex is a cone.
+            enclosing_radius = float(matrix.max(axis=1).min())  # From there on, the complex is a cone.
             self._limit = min(self._limit, enclosing_radius)
 
     def _check_size(self, n_edges: float, qualifier: str = "at least", square_bytes: int = 0) -> None:
@@ -109,10 +117,15 @@ class Filtration:
         return Complex(self.n, self.edges, self.apex, self._table, self.is_sparse)
 
     @property
+    def has_matrix(self) -> bool:
+        """Whether all distances are held. The spanning tree is then known from the start."""
+        return self._matrix is not None
+
+    @property
     def n_bytes(self) -> int:
         """The memory that is held."""
         arrays = [self.edges, self.lengths, self.apex, self._table]
-        if not self.is_sparse:
+        if self._matrix is not None:
             arrays.append(self._matrix)
         return sum(array.nbytes for array in arrays)
 
@@ -123,15 +136,19 @@ class Filtration:
 
     def extend(self) -> None:
         """Add the edges to a little past the last birth of a loop or, later, several times as many."""
+        stop = self._limit
+        if self._matrix is not None:
+            stop = min(stop, self._next_stop(self._matrix))
+            edges, lengths = in_order(*pick_edges(self._matrix, 0, self._reached, stop))
+        elif isinstance(self._space, Graph):
+            _, edges, lengths = self._space.up_to(stop)
+            edges = edges.astype(np.int32, copy=False)
+        else:
+            edges, lengths = in_order(*edges_within(self._space, stop, self._check_size))
         if self.is_sparse:
-            stop = self._limit
-            edges, lengths = edges_within(self._space, stop, self._check_size)
             n_slots = 1 << (2 * len(edges) + 1).bit_length()  # A power of two that stays half empty.
             self._table = np.zeros(n_slots, np.uint32)
-        else:
-            stop = min(self._limit, self._next_stop())
-            edges, lengths = pick_edges(self._matrix, 0, self._reached, stop)
-        self._append(*_in_order(edges, lengths))
+        self._append(edges, lengths)
         self._reached = stop
 
     def _append(self, edges: np.ndarray, lengths: np.ndarray) -> None:
@@ -146,12 +163,12 @@ class Filtration:
         self.apex = apex
         number_edges(self.complex, first)
 
-    def _next_stop(self) -> float:
+    def _next_stop(self, matrix: np.ndarray) -> float:
         """The length up to which to extend, read from a sorted sample of the distances."""
         if self._last_birth == math.inf:
             return math.inf
         if len(self.edges) == 0:
-            self._sample = self._matrix.flat[:: coprime(self.n // 4, self.n)]
+            self._sample = matrix.flat[:: coprime(self.n // 4, self.n)]
             self._sample.sort()
             growth = _FIRST_GROWTH
         else:
@@ -162,21 +179,14 @@ class Filtration:
         return float(self._sample[place]) if place < len(self._sample) else math.inf
 
 
+@functools.cache
+def _largest(dtype: np.dtype) -> float:
+    return float(np.finfo(dtype).max)
+
+
 def _round_down(threshold: float, dtype: np.dtype) -> float:
     """The greatest finite number of a float type that is at most ``threshold``."""
-    rounded = dtype.type(min(threshold, float(np.finfo(dtype).max)))
+    rounded = dtype.type(min(threshold, _largest(dtype)))
     if float(rounded) > threshold:
         rounded = np.nextafter(rounded, dtype.type(0))
     return float(rounded)
-
-
-def _in_order(edges: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """``edge_order`` for edges that come in the order of their vertices, several times as fast."""
-    place_mask = (1 << len(edges).bit_length()) - 1
-    keys = sort_keys(lengths, place_mask)
-    keys.sort()
-    edges, lengths, is_exact = take_sorted(keys, place_mask, edges, lengths)
-    if is_exact:
-        return edges, lengths
-    order = lengths.argsort(kind="stable")
-    return edges.take(order, axis=0), lengths[order]

@@ -57,16 +57,21 @@ def _loop_births(filtration: Filtration) -> np.ndarray:
     order = np.arange(len(critical))
     n_joining = link(np.arange(filtration.n), edges, order)
     joining = order[:n_joining]
-    if filtration.is_sparse:
+    if not filtration.has_matrix:
         filtration.forest.add(edges[joining], filtration.lengths[critical[joining]])
     joins = np.zeros(len(critical), bool)
     joins[joining] = True
     return critical[~joins]
 
 
+def void_triangles(loops: Pairing) -> np.ndarray:
+    """The records of the critical triangles that fill no loop. Each of them creates a void."""
+    return np.delete(loops.records, loops.killers[loops.killers != NONE], axis=0).astype(np.int64)
+
+
 def pair_voids(filtration: Filtration, loops: Pairing) -> Pairing:
     """Pair dimension 2 of a whole ``filtration``. Lunes are searched for cycles only while a void may be alive."""
-    triangles = np.delete(loops.records, loops.killers[loops.killers != NONE], axis=0).astype(np.int64)
+    triangles = void_triangles(loops)
     births = triangles[:, 0]
     if len(births) == 0:
         return Pairing(births, np.empty(0, np.int64), NO_RECORDS)
@@ -81,6 +86,24 @@ def pair_voids(filtration: Filtration, loops: Pairing) -> Pairing:
         if stop == len(filtration.edges) or not _any_alive(killers):
             return Pairing(births, killers, records)
         first = stop
+
+
+def rivals_of(pairing: Pairing, index: int) -> np.ndarray:
+    """The classes that are older than the class ``index`` and alive at its death. With no death there are none."""
+    killer = pairing.killers[index]
+    if killer == NONE:
+        return np.empty(0, np.int64)
+    older = pairing.killers[:index]
+    return np.flatnonzero((older == NONE) | (older > killer))
+
+
+def relations_at_death(
+    filtration: Filtration, dim: int, keys: np.ndarray, pairing: Pairing, index: int
+) -> dict[int, np.ndarray]:
+    """``Classes.relations`` up to the class ``index``, just after its death. ``keys`` are all the birth cells."""
+    classes = Classes(filtration, dim, keys)
+    classes.killers(pairing.records[: pairing.killers[index] + 1])
+    return classes.relations(index + 1)
 
 
 def cascade_edges(filtration: Filtration, loops: Pairing) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,42 +9,12 @@ from numpy.typing import ArrayLike
 from numtopo.geometry.space import Space, as_space
 from numtopo.geometry.trees.spanning_tree import spanning_tree
 from numtopo.geometry.trees.union_find_cpu import ending_components
-from numtopo.homology.diagrams.bars import count_alive
 from numtopo.homology.rips.complex_cpu import NONE
 from numtopo.homology.rips.filtration import Filtration
+from numtopo.homology.rips.origin import Bars, keep_origin
 from numtopo.homology.rips.pairing import Pairing, pair_loops, pair_voids
+from numtopo.homology.rips.result import RipsPersistence
 from numtopo.validation import check_choice
-
-
-@dataclass(frozen=True, repr=False)
-class RipsPersistence:
-    """Persistent homology with coefficients in Z/2, with an entry for each dimension.
-
-    Attributes
-    ----------
-    diagrams
-        Arrays of shape (k, 2) with a (birth, death) for each bar of positive length. A bar that
-        outlasts the threshold dies at infinity.
-    pairs
-        Arrays of shape (k, 4) with the two vertices of each bar's birth edge and the two of its death
-        edge, and −1 for an edge that does not exist. In dimension 0 the birth is the first vertex, twice,
-        of the component that ends.
-    """
-
-    diagrams: list[np.ndarray]
-    pairs: list[np.ndarray]
-    threshold: float
-
-    def betti(self, scale: ArrayLike) -> np.ndarray:
-        """The Betti numbers at a scale. An array of scales gives the Betti curves, a row for each dimension."""
-        if not np.all(np.less_equal(scale, self.threshold)):
-            raise ValueError(
-                f"Betti numbers are known only for scales up to the threshold, {self.threshold}."
-            )
-        return np.array([count_alive(bars, scale) for bars in self.diagrams])
-
-    def __repr__(self) -> str:
-        return f"RipsPersistence(bars={list(map(len, self.diagrams))}, threshold={self.threshold})"
 
 
 def rips_persistence(
@@ -66,22 +35,28 @@ def space_persistence(space: Space, max_dim: int, threshold: float = math.inf) -
     """``rips_persistence`` for input that is checked already."""
     limit = threshold / space.unit
     if max_dim == 0:
-        found = [_component_bars(len(space.rows), *spanning_tree(space), limit)]
-    else:
-        filtration = Filtration(space, limit, stop_after_loops=max_dim == 1)
-        loops = pair_loops(filtration)
-        found = [
-            _component_bars(filtration.n, *filtration.forest.in_order(), limit),
-            _bars(filtration, loops),
-        ]
-        if max_dim == 2:
-            found.append(_bars(filtration, pair_voids(filtration, loops)))
-    diagrams = [space.in_true_units(diagram) for diagram, _ in found]
-    return RipsPersistence(diagrams, [pairs for _, pairs in found], threshold)
+        diagram, pairs = _component_bars(len(space.rows), *spanning_tree(space), limit)
+        return RipsPersistence([space.in_true_units(diagram)], [pairs], threshold)
+
+    filtration = Filtration(space, limit, stop_after_loops=max_dim == 1)
+    pairings = [pair_loops(filtration)]
+    if max_dim == 2:
+        pairings.append(pair_voids(filtration, pairings[0]))
+
+    diagram, pairs = _component_bars(filtration.n, *filtration.forest.in_order(), limit)
+    diagrams = [space.in_true_units(diagram)]
+    all_pairs = [pairs]
+    all_bars = []
+    for pairing in pairings:
+        bars, pairs = _bars(filtration, pairing)
+        diagrams.append(space.in_true_units(bars.scales.copy()))
+        all_pairs.append(pairs)
+        all_bars.append(bars)
+    return RipsPersistence(diagrams, all_pairs, threshold, keep_origin(space, filtration, all_bars))
 
 
-def _bars(filtration: Filtration, pairing: Pairing) -> tuple[np.ndarray, np.ndarray]:
-    """The diagram and the critical edges of the classes that last, in the order of their birth."""
+def _bars(filtration: Filtration, pairing: Pairing) -> tuple[Bars, np.ndarray]:
+    """The bars and the critical edges of the classes that last, in the order of their birth."""
     numbers = np.empty((len(pairing.births), 2), np.int64)
     numbers[:, 0] = pairing.births
     numbers[:, 1] = pairing.deaths
@@ -91,13 +66,13 @@ def _bars(filtration: Filtration, pairing: Pairing) -> tuple[np.ndarray, np.ndar
     diagram[is_missing] = np.inf
     edges[is_missing] = NONE
     lasting = (diagram[:, 0] < diagram[:, 1]).nonzero()[0]
-    return diagram.take(lasting, axis=0), edges.take(lasting, axis=0).reshape(-1, 4)
+    return Bars(diagram.take(lasting, axis=0), lasting), edges.take(lasting, axis=0).reshape(-1, 4)
 
 
 def _component_bars(
     n: int, edges: np.ndarray, lengths: np.ndarray, limit: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same in dimension 0, from the spanning forest's edges in their order."""
+    """The diagram and the pairs of dimension 0, from the spanning forest's edges in their order."""
     lengths = lengths.astype(float)
     n_instant, n_deaths = lengths.searchsorted([0, limit], "right").tolist()
     diagram = np.zeros((n, 2))
