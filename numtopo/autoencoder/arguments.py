@@ -10,7 +10,7 @@ import numpy as np
 from numtopo import nn
 from numtopo.autoencoder.architectures import ARCHITECTURES
 from numtopo.autoencoder.recipes import OBJECTIVES, PAPER_RECIPES
-from numtopo.geometry.space import POINT_METRICS
+from numtopo.geometry.metrics import metric_named
 from numtopo.io.archive import to_json
 from numtopo.losses.topological import check_term
 from numtopo.validation import check_choice, check_integer
@@ -42,15 +42,16 @@ def is_auto(value: object) -> bool:
 def check_choices(arguments: Arguments) -> None:
     """Check the arguments that do not depend on the data and are never "auto"."""
     check_term(arguments["term"], arguments["max_dim"])
-    check_choice("metric", arguments["metric"], POINT_METRICS)
+    metric = metric_named(arguments["metric"])
     check_choice("architecture", arguments["architecture"], ARCHITECTURES)
     check_choice("objective", arguments["objective"], OBJECTIVES)
     check_choice("standardize", arguments["standardize"], (False, True))
     if arguments["recipe"] is not None:
         check_choice("recipe", arguments["recipe"], PAPER_RECIPES)
-    if arguments["standardize"] and arguments["metric"] == "cosine":
+    if arguments["standardize"] and metric.degree == 0:
         raise ValueError(
-            "standardize would change the rows' angles, so it does not go with the cosine metric."
+            f"standardize sets the columns' units, and the {metric.name} metric has none. Leave it off, "
+            "or choose a metric that measures the columns' differences, such as 'euclidean'."
         )
     if arguments["extra_loss"] is not None and not callable(arguments["extra_loss"]):
         raise ValueError("extra_loss must be a function of (x, z, reconstruction).")

@@ -12,8 +12,8 @@ from numtopo.autoencoder import model_file
 from numtopo.autoencoder.checkpoint import Checkpoint
 from numtopo.autoencoder.job import train
 from numtopo.autoencoder.loop import Callback
-from numtopo.autoencoder.protocol import Transformer
-from numtopo.autoencoder.recipes import DEFAULTS, PAPER_RECIPES, PAPER_STOPPING
+from numtopo.autoencoder.protocol import Transformer, check_fitted, matching_table
+from numtopo.autoencoder.recipes import DEFAULTS, PAPER_RECIPES, paper_arguments
 from numtopo.nn import Layer
 from numtopo.validation import as_table, check_choice, check_number
 
@@ -23,69 +23,84 @@ class TopologicalAutoencoder(Transformer):
 
     Parameters
     ----------
-    n_components
+    n_components : int, default 2
         The embedding's dimension.
-    hidden
+    hidden : sequence of int or "auto", default "auto"
         The widths of the encoder's hidden layers. The decoder mirrors them.
-    topology_weight
+    topology_weight : float or "auto", default "auto"
         The weight λ of the topological loss. The other two weights follow it, so 0 is a plain autoencoder.
-    batch_size, learning_rate
-        The rows in a step, and Adam's peak rate.
-    max_epochs
+    batch_size : int or "auto", default "auto"
+        The rows in a step.
+    learning_rate : float or "auto", default "auto"
+        Adam's peak rate.
+    max_epochs : int or None, default None
         The number of passes over the data. By default the budget is 3,000 to 9,000 steps, by
         the number of rows, cut into 50 equal epochs.
-    metric
-        The data's distance: "euclidean", "cosine" or "manhattan".
-    max_dim
-        The highest dimension of homology in the loss: 0, or 1 to keep loops.
-    architecture, image_shape
-        "mlp", "linear", "variational" or "convolutional". The last needs ``image_shape`` if rows are flat.
-    standardize
+    metric : str, default "euclidean"
+        The data's distance: any that ``pairwise_distances`` takes. The embedding is in its units.
+    max_dim : {0, 1}, default 0
+        The highest dimension of homology in the loss. 1 keeps loops.
+    architecture : {"mlp", "linear", "variational", "convolutional"}, default "mlp"
+        The kind of network.
+    image_shape : sequence of int or None, default None
+        The shape of a row, which "convolutional" needs if the rows are flat.
+    standardize : bool, default False
         Divide each column by its standard deviation. Distances are then in those units.
-    outlier_radius
+        Only for metrics that measure the columns' differences, as the Euclidean does.
+    outlier_radius : float, None or "auto", default "auto"
         Rows that lie apart, more than this many radii (6 by default) from the data's centre, are not trained
         on, so they leave the others' map as it is. They are embedded at their own distance. None trains on all.
-    subspace
+    subspace : int, None or "auto", default "auto"
         Train within this many principal components (128 for wider data), or on all columns if None.
-    objective
+    objective : {"full", "paper"}, default "full"
         "paper" is the reconstruction error and the topological loss alone, on all columns.
-    term
-        The topological loss: "signature", that of Moor et al., or "rtd-lite".
-    neighbor_weight, density_weight
-        The weights of two more terms, which keep the tree's neighbours close and match densities.
-    n_init
+    term : {"signature", "rtd-lite"}, default "signature"
+        The topological loss: that of Moor et al., or RTD-Lite.
+    neighbor_weight, density_weight : float, None or "auto", default "auto"
+        The weights of two more terms, which keep the tree's neighbours close and match densities. "auto" and
+        None take them from the data, but "auto" is 0 with loops and in the paper's objective.
+    n_init : int or "auto", default "auto"
         Go on from the best of this many brief starts: by default 6 with ``max_dim=1`` and no ``max_epochs``.
-    patience, validation_fraction
-        With a patience, hold out that fraction of the rows, stop after that many epochs without a
-        lower loss on them, and restore the best epoch.
-    encoder, decoder
-        Your own layers in place of ``hidden``: one from ``numtopo.nn``, such as ``Custom``, or a list.
-    extra_loss
+    patience : int or None, default None
+        Stop after this many epochs without a lower loss on held-out rows, and restore the best epoch.
+    validation_fraction : float, default 0.15
+        The share of the rows that a ``patience`` holds out.
+    encoder, decoder : Layer, list of Layer or None, default None
+        Your own layers from ``numtopo.nn``, such as ``Custom``, in place of ``hidden``.
+    extra_loss : callable or None, default None
         ``extra_loss(x, z, reconstruction)`` in ``autograd.numpy`` is added to each batch's loss.
         Its arguments are in the network's own scale.
-    callbacks
+    callbacks : sequence of callable, default ()
         Functions that get an ``Epoch`` after each epoch, and end training by returning True.
-    recipe
+    recipe : str or None, default None
         Follow the paper's protocol for this data set. ``paper`` sets it, with all that goes with it.
-    verbose
+    verbose : bool, default False
         Show progress on standard error.
-    random_state
+    random_state : int, Generator, RandomState or None, default None
         One seed gives one result, whatever the number of threads.
 
     Attributes
     ----------
-    history_
+    history_ : dict of str to list of float
         For each epoch, the means of ``loss``, of each of its terms before weighting, and
         of ``shared_edges``, the share of edges that a batch's two spanning trees have in common.
-    n_steps_, seed_
+    n_steps_, seed_ : int
         The number of steps taken, and the seed that reproduces them.
-    settings_
+    settings_ : dict or None
         The arguments of the fit, with the value that each "auto" stood for. None for a model that
         numtopo 0.1.0 saved.
-    far_rows_
+    far_rows_ : ndarray of int
         The numbers of the training rows that lay beyond ``outlier_radius``.
-    fingerprint_
+    fingerprint_ : str or None
         After a fit with a checkpoint, the SHA-256 of its data.
+
+    Examples
+    --------
+    >>> import numtopo as nt
+    >>> X, _ = nt.datasets.swiss_roll(200, random_state=0)
+    >>> model = nt.TopologicalAutoencoder(max_epochs=5, random_state=0).fit(X)
+    >>> model.transform(X).shape
+    (200, 2)
     """
 
     def __init__(
@@ -149,14 +164,30 @@ class TopologicalAutoencoder(Transformer):
 
     @classmethod
     def paper(cls, name: str, **changes: Any) -> Self:
-        """The paper's recipe for "spheres", "mnist", "fashion-mnist" or "cifar10".
+        """An estimator with the paper's whole recipe for one of its data sets.
 
         As in the paper, the data is used as it is (images in [−1, 1]), and the codes have no unit.
+
+        Parameters
+        ----------
+        name : {"spheres", "mnist", "fashion-mnist", "cifar10"}
+            The data set.
+        **changes
+            Arguments of the constructor, in place of the recipe's.
+
+        Returns
+        -------
+        TopologicalAutoencoder
+            Not fitted yet.
+
+        Examples
+        --------
+        >>> import numtopo as nt
+        >>> nt.TopologicalAutoencoder.paper("spheres").batch_size
+        28
         """
         check_choice("name", name, PAPER_RECIPES)
-        tuned = ("hidden", "topology_weight", "batch_size", "learning_rate")
-        published = {key: PAPER_RECIPES[name][key] for key in tuned}
-        return cls(recipe=name).set_params(**published | PAPER_STOPPING | changes)
+        return cls().set_params(**paper_arguments(name) | changes)
 
     def fit(
         self,
@@ -168,11 +199,26 @@ class TopologicalAutoencoder(Transformer):
         checkpoint_seconds: float = 30,
         resume: bool = False,
     ) -> Self:
-        """Train on the rows of ``X``, which may be sparse or memory-mapped. ``y`` is ignored.
+        """Train on the rows of ``X``.
 
-        ``distances`` is a matrix of the rows' distances, such as geodesic ones, in place of ``metric``.
-        The file ``checkpoint`` gets the training state at intervals, on Ctrl-C or SIGTERM, and at the
-        end. With ``resume``, training goes on from it, if it exists, to the uninterrupted run's result.
+        Parameters
+        ----------
+        X : array-like of shape (n, ...)
+            The data, which may be a data frame, sparse or memory-mapped.
+        y : object, default None
+            Ignored.
+        distances : array-like of shape (n, n) or None, default None
+            The rows' distances, such as geodesic ones, in place of ``metric``.
+        checkpoint : path or None, default None
+            A file that gets the training state at intervals, on Ctrl-C or SIGTERM, and at the end.
+        checkpoint_seconds : float, default 30
+            The length of those intervals.
+        resume : bool, default False
+            Go on from ``checkpoint``, if it exists, to the uninterrupted run's result.
+
+        Returns
+        -------
+        self
         """
         if resume and checkpoint is None:
             raise ValueError("resume needs the path of a checkpoint.")
@@ -182,7 +228,122 @@ class TopologicalAutoencoder(Transformer):
         self.fingerprint_ = store.job["fingerprint"] if store else None
         return self
 
-    def _adopt(self, fit: model_file.Fit) -> Self:
+    def transform(self, X: Any) -> Any:
+        """Embed rows, in the data's units of distance.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, ...)
+            Rows like those of the fit. A data frame's columns are matched by name.
+
+        Returns
+        -------
+        ndarray of shape (n, n_components)
+            Or a data frame, after ``set_output(transform="pandas")``.
+        """
+        table, columns = matching_table(self, X)
+        codes = self.model_.encode(table, columns)
+        return self._as_output(codes, self.get_feature_names_out(), X)
+
+    def fit_transform(self, X: Any, y: object = None, **options: Any) -> Any:
+        """Train on the rows of ``X``, and embed them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, ...)
+            The data.
+        y : object, default None
+            Ignored.
+        **options
+            As for ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n, n_components)
+            As from ``transform``.
+        """
+        return self.fit(X, **options).transform(X)
+
+    def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
+        """Decode points of the embedding to rows of data.
+
+        What the metric ignores is not restored, such as a row's length under the cosine distance.
+
+        Parameters
+        ----------
+        Z : array-like of shape (n, n_components)
+            The points.
+
+        Returns
+        -------
+        ndarray of shape (n, n_features_in_)
+        """
+        check_fitted(self)
+        codes = as_table(Z, "Z")
+        if codes.shape[1] != self.model_.n_components:
+            raise ValueError(f"Z has {codes.shape[1]} columns, and the embedding {self.model_.n_components}.")
+        return self.model_.decode(codes)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """The names of the embedding's columns.
+
+        Parameters
+        ----------
+        input_features : object, default None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            "z1", "z2" and so on.
+        """
+        check_fitted(self)
+        return np.array([f"z{i + 1}" for i in range(self.model_.n_components)], dtype=object)
+
+    def state_dict(self) -> dict[str, np.ndarray]:
+        """The layers' arrays.
+
+        Returns
+        -------
+        dict of str to ndarray
+            Live views, by name. Weights are inputs × outputs.
+        """
+        check_fitted(self)
+        return self.model_.state_dict()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model atomically, as arrays and JSON. Code of yours is not stored.
+
+        Parameters
+        ----------
+        path : path
+            The file, which is an .npz archive whatever its name.
+        """
+        check_fitted(self)
+        model_file.save(path, self._fit)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **code: Any) -> Self:
+        """Read a saved model, which runs no code.
+
+        Parameters
+        ----------
+        path : path
+            A file from ``save`` or from the command.
+        **code
+            The arguments that no file holds. A custom ``encoder`` or ``decoder`` must be passed again.
+
+        Returns
+        -------
+        TopologicalAutoencoder
+            Fitted.
+        """
+        fit = model_file.load(path, code)
+        estimator = cls().set_params(**fit.constructor_arguments() | code)
+        estimator._adopt(fit)
+        return estimator
+
+    def _adopt(self, fit: model_file.Fit) -> None:
         self._fit = fit
         self.model_ = fit.model
         self.history_ = fit.history
@@ -190,47 +351,4 @@ class TopologicalAutoencoder(Transformer):
         self.seed_ = fit.arguments["random_state"]
         self.settings_ = fit.settings
         self.far_rows_ = fit.far_rows
-        self._remember_columns(len(fit.model.scaling.centre), fit.columns)
-        return self
-
-    def transform(self, X: Any) -> Any:
-        """Embed rows, in the data's units of distance. A data frame's columns are matched by name."""
-        table, columns = self.matching_table(X)
-        return self._as_output(self.model_.encode(table, columns), self.get_feature_names_out(), X)
-
-    def fit_transform(self, X: Any, y: object = None, **options: Any) -> Any:
-        return self.fit(X, **options).transform(X)
-
-    def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
-        """Decode points of the embedding to rows of data."""
-        self._check_fitted()
-        codes = as_table(Z, "Z")
-        if codes.shape[1] != self.model_.n_components:
-            raise ValueError(f"Z has {codes.shape[1]} columns, and the embedding {self.model_.n_components}.")
-        return self.model_.decode(codes)
-
-    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        """The names of the embedding's columns: z1, z2 and so on."""
-        self._check_fitted()
-        return np.array([f"z{i + 1}" for i in range(self.model_.n_components)], dtype=object)
-
-    def state_dict(self) -> dict[str, np.ndarray]:
-        """Live views of the layers' arrays, by name. Weights are inputs × outputs."""
-        self._check_fitted()
-        return self.model_.state_dict()
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model atomically, as arrays and JSON. Code of yours is not stored."""
-        self._check_fitted()
-        model_file.save(path, self._fit)
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str], **code: Any) -> Self:
-        """Read a saved model, which runs no code. Pass a custom ``encoder`` or ``decoder`` again."""
-        fit = model_file.load(path, code)
-        arguments = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in fit.arguments.items()
-        }
-        for name in fit.own_layers:
-            arguments[name] = list(getattr(fit.model, name).layers.values())
-        return cls().set_params(**arguments | code)._adopt(fit)
+        self._remember_columns(fit.model.scaling.n_features, fit.columns)

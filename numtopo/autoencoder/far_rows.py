@@ -6,46 +6,44 @@ centre, in a direction that depends on their own, so that those which lie togeth
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from numtopo.autoencoder.rows import checked_blocks, draw_rows
-from numtopo.autoencoder.scaling import product
+from numtopo.autoencoder.scaling import Scaling, product
 from numtopo.autoencoder.scaling_cpu import squared_norms
+from numtopo.autoencoder.spreads import medians_and_deviations, sample_for_spreads, spreads_of_deviating
 from numtopo.geometry.distances import pairwise_distances
-from numtopo.geometry.space import directions
-from numtopo.validation import as_floats, read_only
+from numtopo.geometry.metrics import Metric, metric_named
+from numtopo.validation import as_floats, check_finite, read_only
 
 _RARE = 0.1  # Values that more of a column's cells hold are the data's shape, not its outliers.
 _MIN_ORDINARY_SHARE = 0.1  # In a wide table, a few wild cells in each column can spoil most of the rows.
 _MIN_ORDINARY_ROWS = 8
 _GAP = 1.5  # The ratio of two successive rows' distances that sets the second apart.
 _TAIL = 3  # How many times further out a tail with no such gap is cut.
-_SAMPLE_ENTRIES = 1 << 17
-_MIN_SAMPLE_ROWS = 256
 _MIN_EVIDENCE = 10  # Cells off a column's median, below which its spread is not known.
 _N_PROJECTIONS = 200
 _N_ANCHORS = 100
+_MAP_SAMPLE_ROWS = 2048
 
 
 @dataclass(frozen=True)
 class Boundary:
-    """A row is far if ``(row - median) * weights`` is longer than ``limit``.
-
-    With ``spherical``, for the cosine metric, the row is first scaled to length 1.
-    """
+    """A row is far if ``(row - median) * weights`` is longer than ``limit``, once ``metric`` has prepared it."""
 
     median: np.ndarray
     weights: np.ndarray
     limit: float
-    spherical: bool
+    metric: Metric
 
     def squared_lengths(self, rows: np.ndarray, first_row: int = 0) -> np.ndarray:
         """Those that overflow are infinite."""
         out = np.empty(len(rows))
-        squared_norms(read_only(self._points(rows, first_row)), self.median, self.weights, out)
+        prepared = self.metric.prepare(rows, "X", first_row)
+        squared_norms(read_only(prepared), self.median, self.weights, out)
         return out
 
     def excludes(self, rows: np.ndarray, first_row: int = 0) -> np.ndarray:
@@ -54,7 +52,7 @@ class Boundary:
 
     def offsets(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's offset from the median as a size, and a vector whose entries cannot overflow."""
-        differences = self._points(rows) - self.median
+        differences = self.metric.prepare(rows) - self.median
         sizes = abs(differences).max(axis=1)
         sizes[sizes == 0] = 1
         return sizes, differences / sizes[:, None] * self.weights
@@ -63,13 +61,24 @@ class Boundary:
         """For each row, the column that adds most to its distance."""
         return abs(self.offsets(rows)[1]).argmax(axis=1)
 
-    def _points(self, rows: np.ndarray, first_row: int = 0) -> np.ndarray:
-        return directions(rows, "X", first_row) if self.spherical else rows
+    def norms(self, vectors: np.ndarray) -> np.ndarray:
+        """The sizes of offsets, of which the metric's distances are a multiple of the ``power``."""
+        return np.linalg.norm(vectors, self.metric.norm_order or 2, axis=1)
+
+    @property
+    def power(self) -> int:
+        return self.metric.euclidean_power or 1
+
+    def radius(self, rows: np.ndarray) -> float:
+        """The typical distance between two of the ``rows`` over √2, in units of ``norms ** power``."""
+        sizes, vectors = self.offsets(rows)
+        mean_square = np.square(sizes * self.norms(vectors)).mean()
+        return float(np.sqrt((2 * mean_square) ** self.power / 2))
 
 
 @dataclass(frozen=True)
 class FarMap:
-    """Where far rows are drawn: ``stretch`` times their length from ``origin``, along their ``projection``."""
+    """Where far rows are drawn: ``stretch`` times their distance from ``origin``, along their ``projection``."""
 
     boundary: Boundary
     origin: np.ndarray
@@ -80,21 +89,29 @@ class FarMap:
         """The coordinates of far ``rows``, in float64, and at most at its largest number."""
         sizes, vectors = self.boundary.offsets(rows)
         with np.errstate(over="ignore"):
-            reach = sizes * (self.stretch * np.linalg.norm(vectors, axis=1))
+            power = self.boundary.power
+            reach = sizes**power * (self.stretch * self.boundary.norms(vectors) ** power)
         reach = np.minimum(reach, np.finfo(float).max)
         return self.origin + reach[:, None] * _unit_rows(product(vectors, self.projection))
 
     def describe(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "median": self.boundary.median,
+            "weights": self.boundary.weights,
+            "limit": self.boundary.limit,
+            "origin": self.origin,
+            "stretch": self.stretch,
+            "projection": self.projection,
+        }
 
     @classmethod
-    def from_description(cls, fields: dict[str, Any], n_features: int, n_components: int) -> "FarMap":
+    def from_description(cls, fields: dict[str, Any], scaling: Scaling, n_components: int) -> "FarMap":
         """Kernels check no bounds, so each array is held to its shape."""
-        inner = fields["boundary"]
-        median = np.array(inner["median"], float).reshape(n_features)
-        weights = np.array(inner["weights"], float).reshape(n_features)
+        n_features = scaling.n_features
+        median = np.array(fields["median"], float).reshape(n_features)
+        weights = np.array(fields["weights"], float).reshape(n_features)
         return cls(
-            boundary=Boundary(median, weights, inner["limit"], inner["spherical"]),
+            boundary=Boundary(median, weights, fields["limit"], scaling.metric),
             origin=np.array(fields["origin"], float).reshape(n_components),
             stretch=fields["stretch"],
             projection=np.array(fields["projection"], float).reshape(n_features, n_components),
@@ -115,11 +132,11 @@ class FarRows:
         Of some random projections, this takes the one that best keeps the angles among the far rows, and
         those to the outermost others, so that a long tail goes on in the direction in which it began.
         """
-        _, sample = draw_rows(table, 2048, rng)
+        _, sample = draw_rows(table, _MAP_SAMPLE_ROWS, rng)
         sample = sample[~self.boundary.excludes(sample)]
         codes = encode(sample).astype(float)
         origin = codes.mean(axis=0)
-        stretch = np.sqrt(codes.var(axis=0).sum() / self.boundary.squared_lengths(sample).mean())
+        stretch = np.sqrt(codes.var(axis=0).sum()) / self.boundary.radius(sample)
 
         far = as_floats(table[np.sort(rng.permutation(self.rows)[:_N_ANCHORS])])
         outermost = as_floats(table[self.outermost])
@@ -145,13 +162,14 @@ def find_far_rows(
     """The rows more than ``radius`` radii from the columns' medians, or None if there are none.
 
     The radius of the data is the root mean square distance of the rows that are not far. With
-    ``standardize``, each column counts in units of its own spread.
+    ``standardize``, each column counts in units of its own spread. A metric that only compares values, and
+    measures no offsets, has no far rows.
     """
-    if radius is None:
+    entry = metric_named(metric)
+    if radius is None or entry.prepared_degree is None:
         return None
-    spherical = metric == "cosine"
-    median, weights, common_reach = _centre_and_spread(table, spherical, standardize)
-    unbounded = Boundary(median, weights, np.inf, spherical)
+    median, weights, common_reach = _centre_and_spread(table, columns, entry, standardize)
+    unbounded = Boundary(median, weights, np.inf, entry)
     squares = np.empty(table.shape[0])
     for top, block in checked_blocks(table, "X", columns):
         squares[top : top + len(block)] = unbounded.squared_lengths(block, top)
@@ -163,7 +181,7 @@ def find_far_rows(
     squares[is_far] = -1
     n_outermost = min(_N_ANCHORS, int(np.count_nonzero(~is_far)))
     outermost = np.sort(np.argpartition(squares, -n_outermost)[-n_outermost:])
-    return FarRows(Boundary(median, weights, limit, spherical), np.flatnonzero(is_far), outermost)
+    return FarRows(Boundary(median, weights, limit, entry), np.flatnonzero(is_far), outermost)
 
 
 def ordinary_places(
@@ -176,27 +194,28 @@ def ordinary_places(
 
 
 def _centre_and_spread(
-    table: Any, spherical: bool, standardize: bool
+    table: Any, columns: Sequence[str] | None, metric: Metric, standardize: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """From a sample: the columns' medians and weights, and the length of the offsets that are common in them."""
-    n_rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_ENTRIES // table.shape[1])
-    _, sample = draw_rows(table, n_rows, np.random.default_rng(0))
-    # The pass over all rows names the first that is not finite, or has no direction.
+    sample = sample_for_spreads(table)
+    try:
+        check_finite(sample)
+        sample = metric.prepare(sample)
+    except ValueError:  # The sample's row numbers are not the user's, and a pass over all rows has those.
+        for top, block in checked_blocks(table, "X", columns):
+            metric.prepare(block, "X", top)
+        raise
+    median, deviations = medians_and_deviations(sample)
+    common = deviations[:, -1 - int(_RARE * len(sample))]
     with np.errstate(all="ignore"):
-        by_column = np.sort((_unit_rows(sample) if spherical else sample).T, axis=1).astype(float)
-        median = by_column[:, len(sample) // 2].copy()
-        deviations = np.sort(abs(by_column - median[:, None]), axis=1)
-        common = deviations[:, -1 - int(_RARE * len(sample))]
         weights = _inverse_spreads(deviations) if standardize else _inverse_size(deviations, common)
         return median, weights, float(np.linalg.norm(common * weights))
 
 
 def _inverse_spreads(deviations: np.ndarray) -> np.ndarray:
-    """One over each column's common deviation, among its cells that deviate at all. Rows are sorted columns."""
-    n_deviating = np.count_nonzero(deviations, axis=1)
-    places = -1 - (_RARE * n_deviating).astype(int)
-    spreads = deviations[np.arange(len(deviations)), places]
-    return np.where(n_deviating >= _MIN_EVIDENCE, 1 / spreads, 0)
+    """One over each column's common deviation, among its cells that deviate at all."""
+    is_known = np.count_nonzero(deviations, axis=1) >= _MIN_EVIDENCE
+    return np.where(is_known, 1 / spreads_of_deviating(deviations, _RARE), 0)
 
 
 def _inverse_size(deviations: np.ndarray, common: np.ndarray) -> np.ndarray:

@@ -7,14 +7,17 @@ import numpy as np
 from numtopo.autoencoder.arguments import NETWORKS, Arguments, check_choices, draw_seed, given_arguments
 from numtopo.autoencoder.batches import Batches
 from numtopo.autoencoder.checkpoint import Checkpoint
-from numtopo.autoencoder.far_rows import find_far_rows
+from numtopo.autoencoder.far_rows import FarRows, find_far_rows
 from numtopo.autoencoder.loop import Trainer
 from numtopo.autoencoder.model import Autoencoder
 from numtopo.autoencoder.model_file import Fit
+from numtopo.autoencoder.objective import Objective
 from numtopo.autoencoder.progress import Progress
 from numtopo.autoencoder.recipes import Recipe, recipe_for
 from numtopo.autoencoder.settings import Stream, resolve, resolve_outlier_radius
 from numtopo.autoencoder.starts import choose_start
+from numtopo.autoencoder.weighting import additional_weights, as_arguments, weighted_terms
+from numtopo.geometry.metrics import PRECOMPUTED
 from numtopo.geometry.space import as_space
 from numtopo.validation import Rows, as_table, column_names
 
@@ -38,23 +41,20 @@ def train(
 
     radius = resolve_outlier_radius(in_force, recipe)
     far = find_far_rows(table, columns, radius, in_force["metric"], in_force["standardize"])
-    ordinary = table
-    if far:
-        kept = np.delete(np.arange(table.shape[0]), far.rows)
-        ordinary = Rows(table, kept)
-        matrix = None if matrix is None else matrix[np.ix_(kept, kept)]
+    ordinary, matrix = _without_far_rows(table, matrix, far)
 
     settings = resolve(in_force, (ordinary.shape[0], *_row_shape(X, table)), recipe)
     model = Autoencoder.untrained(ordinary, columns, settings)
     batches = Batches(ordinary, matrix, model.scaling, settings)
-    settings = settings.with_layout_weights(lambda: batches.left_out)
-    resolved = settings.in_place_of(in_force)
+    weights = additional_weights(in_force, settings, lambda: batches.left_out)
+    resolved = settings.in_place_of({**in_force, **as_arguments(weights)})
+    objective = Objective(model, batches, settings, weighted_terms(settings, weights))
 
-    trainer = Trainer(model, batches, settings, arguments["callbacks"])
+    trainer = Trainer(objective, batches, settings, arguments["callbacks"])
     if checkpoint:
         checkpoint.attach(trainer, resolved)
-    if not trainer.optimizer.n_steps:
-        choose_start(model, batches, settings)
+    if trainer.optimizer.n_steps == 0:
+        choose_start(objective, batches, settings)
     _run(trainer, checkpoint, arguments["verbose"])
     if far:
         model.far_map = far.fit_map(table, model.encode, settings.generator(Stream.FAR_ROWS))
@@ -74,10 +74,21 @@ def train(
 def _distance_matrix(distances: Any, n_rows: int) -> np.ndarray | None:
     if distances is None:
         return None
-    matrix = as_space(distances, "precomputed", "distances").rows
+    matrix = as_space(distances, PRECOMPUTED, "distances").rows
     if len(matrix) != n_rows:
         raise ValueError(f"X has {n_rows} rows, and distances has {len(matrix)}.")
     return matrix
+
+
+def _without_far_rows(
+    table: Any, matrix: np.ndarray | None, far: FarRows | None
+) -> tuple[Any, np.ndarray | None]:
+    if far is None:
+        return table, matrix
+    kept = np.delete(np.arange(table.shape[0]), far.rows)
+    if matrix is not None:
+        matrix = matrix[np.ix_(kept, kept)]
+    return Rows(table, kept), matrix
 
 
 def _row_shape(X: Any, table: Any) -> tuple[int, ...]:

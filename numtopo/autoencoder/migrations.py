@@ -25,8 +25,8 @@ _DEFAULTS_OF_VERSION_1 = {
     "loop_starts": 6,
     "topology_weight": 0.35,
     "topology_factor": 1.0,
-    "neighbor_ratio": 0.7,
-    "density_ratio": 1.6,
+    "adds_terms": True,
+    "term_ratios": {"neighbors": 0.7, "density": 1.6},
     "distance_unit": "radius",
     "latent_scale": False,
     "batch_size": 128,
@@ -44,9 +44,18 @@ def _without_auto(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value != "auto"}
 
 
+def _metric_from_1(old: Description) -> str:
+    """The arguments may have been changed between the fit and the save, but "spherical" is the fit's own."""
+    if old["spherical"]:
+        return "cosine"
+    return "manhattan" if old["arguments"]["metric"] == "manhattan" else "euclidean"
+
+
 def _model_from_1(old: Description) -> Description:
     """The values that "auto" stood for depended on the data, and are not known."""
     new: Description = {
+        "metric": _metric_from_1(old),
+        "by_column": old["arguments"]["standardize"],
         "arguments": _without_auto(old["arguments"]),
         "settings": None,
         "far_rows": [],

@@ -1,6 +1,6 @@
 """An encoder and a decoder, with their parameters and the scaling of their data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from numtopo.autoencoder.rows import checked_blocks, draw_rows
 from numtopo.autoencoder.scaling import Scaling
 from numtopo.autoencoder.settings import Settings, Stream
 from numtopo.geometry.distances import pairwise_distances
+from numtopo.geometry.metrics import metric_named
 from numtopo.nn import Network, Parameters
 from numtopo.nn.layers import LearnedScale
 from numtopo.nn.network import Arrays
@@ -18,11 +19,16 @@ from numtopo.validation import float_type
 
 # The paper's loss divides the codes by a learned number.
 LATENT_SCALE = Network("latent", [LearnedScale()])
-_MAX_BASIS_ROWS, _BASIS_ENTRIES = 8192, 1 << 25
+
+# The sample from which a subspace is found.
+_MAX_BASIS_ROWS = 8192
+_BASIS_ENTRIES = 1 << 25
 
 
 @dataclass
 class Autoencoder:
+    """All that it takes to embed rows, and to decode points of the embedding."""
+
     encoder: Network
     decoder: Network
     parameters: Parameters
@@ -32,24 +38,51 @@ class Autoencoder:
 
     @classmethod
     def untrained(cls, table: Any, columns: Sequence[str] | None, settings: Settings) -> "Autoencoder":
-        parameters = Parameters(*initial_arrays(settings, settings.subspace or table.shape[1]))
-        networks = Network("encoder", settings.encoder), Network("decoder", settings.decoder)
-        return cls(*networks, parameters, _fit_scaling(table, columns, settings), settings.n_components)
-
-    def calibrate(self, codes: np.ndarray, distances: np.ndarray) -> None:
-        """Choose the unit in which some rows' ``codes`` fit their ``distances`` best."""
-        latent = pairwise_distances(codes).astype(float)
-        if (agreement := (distances * latent).sum()) > 0:
-            self.scaling.unit = float(agreement / (latent**2).sum())
+        """A model with random weights, whose scaling suits the ``table``."""
+        trainable, statistics = initial_arrays(settings, settings.subspace or table.shape[1])
+        return cls(
+            encoder=Network("encoder", settings.encoder),
+            decoder=Network("decoder", settings.decoder),
+            parameters=Parameters(trainable, statistics),
+            scaling=_fit_scaling(table, columns, settings),
+            n_components=settings.n_components,
+        )
 
     def state_dict(self) -> dict[str, np.ndarray]:
+        """Live views of the layers' arrays, by name."""
         return self.parameters.arrays()
 
+    def copy_state(self) -> dict[str, np.ndarray]:
+        return {name: array.copy() for name, array in self.state_dict().items()}
+
+    def set_state(self, arrays: Mapping[str, np.ndarray]) -> None:
+        live = self.state_dict()
+        for name, array in arrays.items():
+            live[name][...] = array
+
+    def calibrate(self, codes: np.ndarray, distances: np.ndarray) -> None:
+        """Choose the unit in which some rows' ``codes`` fit their ``distances`` best, by least squares."""
+        latent = pairwise_distances(codes).astype(float)
+        agreement = (distances * latent).sum()
+        if agreement > 0:
+            self.scaling.unit = float(agreement / (latent**2).sum())
+
     def encode(self, table: Any, columns: Sequence[str] | None = None, first_row: int = 0) -> np.ndarray:
+        """Embed a table's rows. Messages name the ``columns``, and count rows from ``first_row``."""
         out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
         for top, block in checked_blocks(table, "X", columns, first_row=first_row):
             self._encode_block(block, first_row + top, out[top : top + len(block)])
-        return _finite(out, "X", first_row)
+        _check_no_overflow(out, "X", first_row)
+        return out
+
+    def decode(self, codes: Any) -> np.ndarray:
+        """The rows, as the metric prepares them, that points of the embedding stand for."""
+        out = np.empty((codes.shape[0], self.scaling.n_features), float_type(codes.dtype))
+        for top, block in checked_blocks(codes, "Z", row_width=out.shape[1]):
+            z = (block / np.float64(self.scaling.unit)).astype(np.float32)
+            out[top : top + len(block)] = self.scaling.undo(self.decoder(self.parameters, z))
+        _check_no_overflow(out, "Z")
+        return out
 
     def _encode_block(self, block: np.ndarray, first_row: int, out: np.ndarray) -> None:
         scaled = self.scaling.scale(block, first_row)
@@ -62,44 +95,37 @@ class Autoencoder:
             largest = np.finfo(out.dtype).max
             out[is_far] = self.far_map.place(block[is_far]).clip(-largest, largest)
 
-    def decode(self, codes: Any) -> np.ndarray:
-        out = np.empty((codes.shape[0], len(self.scaling.centre)), float_type(codes.dtype))
-        for top, block in checked_blocks(codes, "Z", row_width=out.shape[1]):
-            scaled = self.decoder(self.parameters, np.float32(block / np.float64(self.scaling.unit)))
-            out[top : top + len(block)] = self.scaling.undo(scaled)
-        return _finite(out, "Z")
 
-
-def initial_arrays(settings: Settings, width: int, start: int = 0) -> tuple[Arrays, Arrays]:
-    """The trainable arrays and the statistics of an untrained model for ``width`` inputs."""
+def initial_arrays(settings: Settings, n_inputs: int, start: int = 0) -> tuple[Arrays, Arrays]:
+    """The trainable arrays and the statistics of an untrained model. Each ``start`` has its own."""
     rng = settings.generator(Stream.WEIGHTS, start)
-    first = Network("encoder", settings.encoder).initialize(width, rng)
-    if first.n_outputs != settings.n_components:
+    encoding = Network("encoder", settings.encoder).initialize(n_inputs, rng)
+    if encoding.n_outputs != settings.n_components:
         raise ValueError(
-            f"The encoder gives {first.n_outputs} columns, and n_components is {settings.n_components}."
+            f"The encoder gives {encoding.n_outputs} columns, and n_components is {settings.n_components}."
         )
-    second = Network("decoder", settings.decoder).initialize(first.n_outputs, rng)
-    if second.n_outputs != width:
-        raise ValueError(f"The decoder gives {second.n_outputs} columns, and the encoder takes {width}.")
-    trainable = first.trainable | second.trainable
+    decoding = Network("decoder", settings.decoder).initialize(settings.n_components, rng)
+    if decoding.n_outputs != n_inputs:
+        raise ValueError(f"The decoder gives {decoding.n_outputs} columns, and the encoder takes {n_inputs}.")
+    trainable = encoding.trainable | decoding.trainable
     if settings.learns_latent_scale:
-        trainable |= LATENT_SCALE.initialize(first.n_outputs, rng).trainable
-    return trainable, first.statistics | second.statistics
+        trainable |= LATENT_SCALE.initialize(settings.n_components, rng).trainable
+    return trainable, encoding.statistics | decoding.statistics
 
 
 def _fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) -> Scaling:
-    scaling = Scaling.fit(table, columns, settings.metric == "cosine", settings.standardize)
+    scaling = Scaling.fit(table, columns, metric_named(settings.metric), settings.standardize)
     if not settings.recipe.keeps_units and not settings.standardize:
-        scaling.centre[:], scaling.factor[:] = 0, 1
+        scaling.leave_as_given()
     if settings.subspace:
         rng = settings.generator(Stream.BASIS)
-        n_rows = min(_MAX_BASIS_ROWS, max(2 * settings.subspace, _BASIS_ENTRIES // table.shape[1]))
-        scaling.fit_basis(scaling.scale(draw_rows(table, n_rows, rng)[1]), settings.subspace, rng)
+        n_rows = max(2 * settings.subspace, _BASIS_ENTRIES // table.shape[1])
+        _, sample = draw_rows(table, min(n_rows, _MAX_BASIS_ROWS), rng)
+        scaling.fit_basis(scaling.scale(sample), settings.subspace, rng)
     return scaling
 
 
-def _finite(out: np.ndarray, name: str, first_row: int = 0) -> np.ndarray:
+def _check_no_overflow(out: np.ndarray, name: str, first_row: int = 0) -> None:
     if not np.isfinite(out).all():
         row = first_row + np.isfinite(out).all(axis=1).argmin()
         raise ValueError(f"Row {row} of {name} is so far from the training data that it overflows.")
-    return out

@@ -12,6 +12,7 @@ from numtopo.autoencoder.far_rows import FarMap
 from numtopo.autoencoder.migrations import FORMAT_VERSION, migrate
 from numtopo.autoencoder.model import Autoencoder
 from numtopo.autoencoder.scaling import Scaling
+from numtopo.geometry.metrics import metric_named
 from numtopo.io.archive import read_archive, write_archive
 
 KIND = "model"
@@ -29,6 +30,16 @@ class Fit(NamedTuple):
     history: dict[str, list[float]]
     n_steps: int
 
+    def constructor_arguments(self) -> dict[str, Any]:
+        """The ``arguments`` with tuples for JSON's lists, and the networks that the user gave."""
+        arguments = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in self.arguments.items()
+        }
+        for name in self.own_layers:
+            network = getattr(self.model, name)
+            arguments[name] = list(network.layers.values())
+        return arguments
+
 
 def save(path: str | os.PathLike[str], fit: Fit) -> None:
     model = fit.model
@@ -40,10 +51,11 @@ def save(path: str | os.PathLike[str], fit: Fit) -> None:
         "decoder": [describe_layer(layer) for layer in model.decoder.layers.values()],
         "statistics": list(model.parameters.statistics),
         "unit": model.scaling.unit,
-        "spherical": model.scaling.spherical,
+        "metric": model.scaling.metric.name,
+        "by_column": model.scaling.by_column,
         "columns": fit.columns,
         "far_rows": fit.far_rows,
-        "far_map": model.far_map and model.far_map.describe(),
+        "far_map": model.far_map.describe() if model.far_map else None,
         "history": fit.history,
         "n_steps": fit.n_steps,
     }
@@ -74,22 +86,25 @@ def _rebuild_model(
 ) -> Autoencoder:
     encoder, decoder = (nn.Network(name, _rebuild_layers(name, description[name], code)) for name in NETWORKS)
     scaling = Scaling(
+        metric=metric_named(description["metric"]),
         centre=arrays.pop("centre"),
         factor=arrays.pop("factor"),
+        by_column=description["by_column"],
+        bounds=arrays.pop("bounds", None),
         basis=arrays.pop("basis", None),
         unit=description["unit"],
-        spherical=description["spherical"],
     )
     n_components = _check_shapes(path, encoder, decoder, scaling, arrays)
     statistics = {name: arrays.pop(name) for name in description["statistics"]}
     model = Autoencoder(encoder, decoder, nn.Parameters(arrays, statistics), scaling, n_components)
     if description["far_map"]:
-        model.far_map = FarMap.from_description(description["far_map"], len(scaling.centre), n_components)
+        model.far_map = FarMap.from_description(description["far_map"], scaling, n_components)
     return model
 
 
 def _rebuild_layers(name: str, descriptions: list[dict[str, Any]], code: dict[str, Any]) -> list[nn.Layer]:
-    if given := as_layers(name, code.get(name)):
+    given = as_layers(name, code.get(name))
+    if given:
         if [describe_layer(layer) for layer in given] != descriptions:
             raise ValueError(f"The {name} that you passed differs from the saved one, {descriptions}.")
         return given
@@ -98,7 +113,11 @@ def _rebuild_layers(name: str, descriptions: list[dict[str, Any]], code: dict[st
             f"This model has a custom {name}, and a model file holds no code. "
             f"Load it in Python with TopologicalAutoencoder.load(path, {name}=...)."
         )
-    return [STORABLE_LAYERS[fields.pop("type")](**fields) for fields in descriptions]
+    return [_rebuild_layer(**fields) for fields in descriptions]
+
+
+def _rebuild_layer(type: str, **fields: Any) -> nn.Layer:
+    return STORABLE_LAYERS[type](**fields)
 
 
 def _check_shapes(
@@ -106,13 +125,18 @@ def _check_shapes(
 ) -> int:
     """Kernels check no bounds, so the arrays must fit the layers. Returns the codes' width."""
     rng = np.random.default_rng(0)
-    n_features = len(scaling.centre)
-    width = n_features if scaling.basis is None else scaling.basis.shape[-1]
+    n_features = scaling.n_features
+    width = scaling.n_inputs
     encoding = encoder.initialize(width, rng)
     decoding = decoder.initialize(encoding.n_outputs, rng)
     expected = encoding.trainable | encoding.statistics | decoding.trainable | decoding.statistics
     wrong = [name for name, array in expected.items() if arrays[name].shape != np.shape(array)]
-    shapes = {"centre": (n_features,), "factor": (n_features,), "basis": (n_features, width)}
+    shapes = {
+        "centre": (n_features,),
+        "factor": (n_features,),
+        "bounds": (2, n_features),
+        "basis": (n_features, width),
+    }
     wrong += [name for name, array in scaling.arrays().items() if array.shape != shapes[name]]
     if wrong or decoding.n_outputs != width:
         raise ValueError(f"The arrays in {path} do not fit its layers: {', '.join(wrong) or 'decoder'}.")

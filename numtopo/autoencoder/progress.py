@@ -7,10 +7,15 @@ _LOG_LINES = 10
 
 
 class Progress:
+    """A context for a run from ``first_step`` to ``n_steps``, which shows nothing unless it is ``verbose``."""
+
     def __init__(self, first_step: int, n_steps: int, verbose: bool) -> None:
-        self.n_steps, self.verbose, self.step, self.n_lines = n_steps, verbose, first_step, 0
+        self.step = first_step
+        self.n_steps = n_steps
+        self.verbose = verbose
+        self.n_lines = 0
         self.bar: Any = None
-        if verbose and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        if verbose and _is_watched():
             from tqdm import tqdm
 
             self.bar = tqdm(initial=first_step, total=n_steps, desc="Training", unit="step")
@@ -21,13 +26,16 @@ class Progress:
             self.bar.update()
 
     def show(self, record: dict[str, float]) -> None:
+        """Show the losses in an epoch's ``record``."""
         if not self.verbose:
             return
-        summary = ", ".join(f"{name} {record[name]:.4g}" for name in record if name.endswith("loss"))
+        summary = ", ".join(f"{name} {value:.4g}" for name, value in record.items() if name.endswith("loss"))
         if self.bar is not None:
             self.bar.set_postfix_str(summary, refresh=False)
-        elif (due := _LOG_LINES * self.step // self.n_steps) > self.n_lines:
-            self.n_lines = due
+            return
+        n_lines_due = _LOG_LINES * self.step // self.n_steps
+        if n_lines_due > self.n_lines:
+            self.n_lines = n_lines_due
             print(f"Step {self.step} of {self.n_steps}: {summary}", file=sys.stderr, flush=True)
 
     def __enter__(self) -> Self:
@@ -36,3 +44,8 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         if self.bar is not None:
             self.bar.close()
+
+
+def _is_watched() -> bool:
+    """Whether standard error goes to a terminal or a notebook."""
+    return sys.stderr.isatty() or "ipykernel" in sys.modules

@@ -15,21 +15,55 @@ class NotFittedError(ValueError, AttributeError):
 
 
 class Transformer:
+    """A base for estimators that keep each argument of their constructor under its own name."""
+
     n_features_in_: int
     feature_names_in_: np.ndarray
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
+        """The constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Has no effect, since no argument is an estimator.
+
+        Returns
+        -------
+        dict
+            Each argument's value, by its name.
+        """
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **arguments: Any) -> Self:
+        """Change arguments for the next ``fit``.
+
+        Parameters
+        ----------
+        **arguments
+            Any of the constructor's.
+
+        Returns
+        -------
+        self
+        """
         for name, value in arguments.items():
             check_choice("A parameter", name, self.get_params())
             setattr(self, name, value)
         return self
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """With ``transform="pandas"``, embeddings come as data frames."""
+        """Choose the type of what ``transform`` and ``fit_transform`` return.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas"} or None, default None
+            An array, or a data frame. None changes nothing.
+
+        Returns
+        -------
+        self
+        """
         if transform is not None:
             check_choice("transform", transform, ("default", "pandas"))
             self._sklearn_output_config = {"transform": transform}  # `clone` copies this name.
@@ -51,51 +85,72 @@ class Transformer:
             input_tags=InputTags(sparse=True, three_d_array=True),
         )
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "n_features_in_"):
-            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFittedError)
-            raise error(f"This {type(self).__name__} is not fitted yet: call fit first.")
-
     def _remember_columns(self, n_features: int, names: Sequence[str] | None) -> None:
         self.n_features_in_ = n_features
-        vars(self).pop("feature_names_in_", None)
+        vars(self).pop("feature_names_in_", None)  # An earlier fit's.
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
 
-    def matching_table(self, X: Any) -> tuple[Any, list[str] | None]:
-        """``X`` as a table with the fitted columns in their order, and their names."""
-        self._check_fitted()
-        given, fitted = column_names(X), list(getattr(self, "feature_names_in_", ()))
-        if given and not fitted and set(given) == set(numbers := [str(j) for j in range(len(given))]):
-            fitted = numbers
-        reordered = given and fitted and given != fitted
-        if given and reordered:
-            check_same_columns(given, fitted)
-        table = as_table(X)
-        if given and reordered:
-            places = {name: place for place, name in enumerate(given)}
-            table, given = table[:, [places[name] for name in fitted]], fitted
-        if table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return table, given
-
     def _as_output(self, array: np.ndarray, names: np.ndarray, like: Any) -> Any:
-        sklearn = sys.modules.get("sklearn")
-        default = sklearn.get_config()["transform_output"] if sklearn else "default"
-        if getattr(self, "_sklearn_output_config", {}).get("transform", default) != "pandas":
+        """``array`` in the type that the user chose. A data frame takes its index from ``like``."""
+        if self._output_type() != "pandas":
             return array
         import pandas as pd
 
-        return pd.DataFrame(array, like.index if isinstance(like, pd.DataFrame) else None, names)
+        index = like.index if isinstance(like, pd.DataFrame) else None
+        return pd.DataFrame(array, index, names)
+
+    def _output_type(self) -> str:
+        own_choice = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if own_choice is not None:
+            return own_choice
+        sklearn = sys.modules.get("sklearn")
+        return sklearn.get_config()["transform_output"] if sklearn else "default"
 
 
-def check_same_columns(given: Sequence[str], fitted: Sequence[str]) -> None:
-    """Columns may come in any order, as long as their names tell them apart."""
+def check_fitted(estimator: Transformer) -> None:
+    """The error is scikit-learn's own wherever a program could be catching that."""
+    if not hasattr(estimator, "n_features_in_"):
+        error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFittedError)
+        raise error(f"This {type(estimator).__name__} is not fitted yet: call fit first.")
+
+
+def matching_table(estimator: Transformer, X: Any) -> tuple[Any, list[str] | None]:
+    """``X`` as a table with the columns that ``estimator`` was fitted on, in their order, and their names."""
+    check_fitted(estimator)
+    names = column_names(X)
+    order = None
+    if names:
+        order = _column_order(names, _fitted_names(estimator, names))
+    table = as_table(X)
+    if names and order:
+        table = table[:, order]
+        names = [names[place] for place in order]
+    if table.shape[1] != estimator.n_features_in_:
+        raise ValueError(
+            f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input."
+        )
+    return table, names
+
+
+def _fitted_names(estimator: Transformer, given: list[str]) -> list[str]:
+    """Columns that had no names go by their numbers if the ``given`` ones do, and otherwise match any."""
+    if hasattr(estimator, "feature_names_in_"):
+        return list(estimator.feature_names_in_)
+    numbers = [str(place) for place in range(len(given))]
+    return numbers if set(given) == set(numbers) else given
+
+
+def _column_order(given: list[str], fitted: list[str]) -> list[int] | None:
+    """The place of each ``fitted`` column among the ``given`` ones, or None if they are in order."""
+    if given == fitted:
+        return None
     differences = {"missing": set(fitted) - set(given), "not seen in fit": set(given) - set(fitted)}
-    found = [f"{kind}: {some(sorted(names))}" for kind, names in differences.items() if names]
-    if found or not len(given) == len(fitted) == len(set(given)):
-        reason = "; ".join(found) or "some names repeat, so their order cannot change"
+    reasons = [f"{kind}: {some(sorted(names))}" for kind, names in differences.items() if names]
+    are_unique = len(given) == len(fitted) == len(set(given))
+    if reasons or not are_unique:
+        reason = "; ".join(reasons) or "some names repeat, so their order cannot change"
         raise ValueError(f"The columns differ from those that the model was fitted on ({reason}).")
+    places = {name: place for place, name in enumerate(given)}
+    return [places[name] for name in fitted]

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from numtopo.losses.table import default_ratios
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -28,8 +30,8 @@ class Recipe:
     # The loss
     topology_weight: float
     topology_factor: float  # 2 drops the ½ of the topological loss.
-    neighbor_ratio: float  # These two weights are relative to the topology's.
-    density_ratio: float
+    adds_terms: bool  # Whether the loss has the additional terms, unless the user gives their weights.
+    term_ratios: Mapping[str, float]  # Their weights, relative to the topology's. One not named is left out.
     distance_unit: str  # What the data's distances are divided by: "radius", "batch" or "cube".
     latent_scale: bool  # Divide the codes by a learned number.
 
@@ -57,8 +59,8 @@ DEFAULTS = Recipe(
     loop_starts=6,
     topology_weight=0.35,
     topology_factor=1.0,
-    neighbor_ratio=0.7,
-    density_ratio=1.6,
+    adds_terms=True,
+    term_ratios=default_ratios(),
     distance_unit="radius",
     latent_scale=False,
     batch_size=128,
@@ -74,7 +76,7 @@ DEFAULTS = Recipe(
 # The tables below are changes to the defaults.
 OBJECTIVES: dict[str, Mapping[str, Any]] = {
     "full": {},
-    "paper": {"neighbor_ratio": 0.0, "density_ratio": 0.0, "subspace": None, "pca_start_below": 0.0},
+    "paper": {"adds_terms": False, "subspace": None, "pca_start_below": 0.0},
 }
 
 # The protocol and the settings that Moor et al. (2020) published with their code.
@@ -101,7 +103,13 @@ PAPER_RECIPES: dict[str, Mapping[str, Any]] = {
     "fashion-mnist": {**_IMAGES, "batch_size": 95, "learning_rate": 6.514e-3, "topology_weight": 2.2258},
     "cifar10": {**_IMAGES, "batch_size": 82, "learning_rate": 3.630e-4, "topology_weight": 1.6280},
 }
-PAPER_STOPPING = {"max_epochs": 100, "patience": 10}
+
+
+def paper_arguments(name: str) -> dict[str, Any]:
+    """The estimator's arguments for one of the paper's recipes, with what the paper tuned spelled out."""
+    tuned = ("hidden", "topology_weight", "batch_size", "learning_rate")
+    published = {argument: PAPER_RECIPES[name][argument] for argument in tuned}
+    return {"recipe": name, "max_epochs": 100, "patience": 10, **published}
 
 
 def recipe_for(arguments: Mapping[str, Any], defaults: Recipe) -> Recipe:

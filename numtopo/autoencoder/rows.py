@@ -9,6 +9,7 @@ import numpy as np
 from numtopo.validation import as_floats, check_finite
 
 _BLOCK_ENTRIES = 1 << 20
+_MIN_BLOCK_ROWS = 64
 _MAX_BLOCK_ROWS = 1536
 
 
@@ -20,16 +21,22 @@ def checked_blocks(
     ``row_width`` is the number of entries that the caller will make of each row. Messages count rows
     from ``first_row``.
     """
-    height = min(_MAX_BLOCK_ROWS, max(64, _BLOCK_ENTRIES // max(row_width, table.shape[1])))
+    width = max(row_width, table.shape[1])
+    height = min(max(_BLOCK_ENTRIES // width, _MIN_BLOCK_ROWS), _MAX_BLOCK_ROWS)
     for top in range(0, table.shape[0], height):
         block = as_floats(table[top : top + height])
         check_finite(block, name, first_row + top, columns)
         yield top, block
 
 
+def draw_numbers(n_rows: int, limit: int, rng: np.random.Generator) -> np.ndarray:
+    """The numbers of at most ``limit`` rows, drawn at random and kept in their order."""
+    return np.sort(rng.choice(n_rows, min(n_rows, limit), replace=False))
+
+
 def draw_rows(table: Any, limit: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers and the values of at most ``limit`` rows, drawn at random and kept in their order."""
-    chosen = np.sort(rng.choice(table.shape[0], min(table.shape[0], limit), replace=False))
+    """The numbers and the values of the rows that ``draw_numbers`` picks."""
+    chosen = draw_numbers(table.shape[0], limit, rng)
     return chosen, as_floats(table[chosen])
 
 

@@ -8,7 +8,11 @@ from numtopo.runtime.jit import REORDER_SUMS, kernel
 
 @kernel
 def add_moments(rows: ndarray, origin: ndarray, sums: ndarray) -> None:
-    """Add each column's sum and sum of squares about ``origin`` to the two rows of ``sums``."""
+    """Add up the rows' offsets from a point, and their squares.
+
+    rows: (n, features). origin: (features,), the point.
+    sums: (2, features), in and out: each column's sum in the first row, and its sum of squares in the second.
+    """
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
             shifted = rows[i, j] - origin[j]
@@ -18,7 +22,10 @@ def add_moments(rows: ndarray, origin: ndarray, sums: ndarray) -> None:
 
 @kernel
 def standardize(rows: ndarray, centre: ndarray, factor: ndarray, out: ndarray) -> None:
-    """``(rows - centre) * factor``, computed in float64 so that a large offset cancels."""
+    """``(rows - centre) * factor``, computed in float64 so that a large offset cancels.
+
+    rows, out: (n, features). centre, factor: (features,), in float64.
+    """
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):
             out[i, j] = (rows[i, j] - centre[j]) * factor[j]
@@ -26,7 +33,10 @@ def standardize(rows: ndarray, centre: ndarray, factor: ndarray, out: ndarray) -
 
 @kernel(fastmath=REORDER_SUMS)
 def squared_norms(rows: ndarray, centre: ndarray, factor: ndarray, out: ndarray) -> None:
-    """Fill ``out`` with the squared length of each of ``(rows - centre) * factor``, in float64."""
+    """The squared length of each of ``(rows - centre) * factor``.
+
+    rows: (n, features). centre, factor: (features,), in float64. out: (n,).
+    """
     for i in range(rows.shape[0]):
         total = 0.0
         for j in range(rows.shape[1]):
@@ -37,14 +47,17 @@ def squared_norms(rows: ndarray, centre: ndarray, factor: ndarray, out: ndarray)
 
 @kernel
 def add_residuals(distances: ndarray, residuals: ndarray, root: bool) -> ndarray:
-    """Distances within a subspace, with each row's squared residual taken as orthogonal to the others'.
+    """Distances in the whole space, if each row's part outside a subspace is orthogonal to the others'.
 
-    ``root`` says that they are Euclidean, and not squared.
+    distances: (m, m), within the subspace. Rows that are equal there are taken to be equal.
+    residuals: (m,), each row's squared distance from the subspace.
+    root: whether the distances are Euclidean, and not the squares of those.
     """
     out = np.empty(distances.shape, distances.dtype)
     for i in range(len(out)):
         for j in range(len(out)):
-            within, outside = distances[i, j], residuals[i] + residuals[j]
+            within = distances[i, j]
+            outside = residuals[i] + residuals[j]
             total = np.sqrt(within * within + outside) if root else within + outside
             out[i, j] = total if within > 0 else within
     return out

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -50,12 +50,10 @@ class Settings:
     n_init: int
     may_start_from_pca: bool
 
-    # The loss. Two weights are None until `with_layout_weights` has seen the data.
+    # The loss. The additional terms' weights depend on the data, and are in `weighting`.
     term: str
     max_dim: int
     topology_weight: float
-    neighbor_weight: float | None
-    density_weight: float | None
     extra_loss: Callable[..., Any] | None
 
     # The steps
@@ -86,24 +84,6 @@ class Settings:
     def generator(self, stream: Stream, *number: int) -> np.random.Generator:
         """Random numbers that are independent for each ``stream`` and ``number``."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(int(stream), *number)))
-
-    def with_layout_weights(self, left_out: Callable[[], float]) -> "Settings":
-        """Fill in the weights of the neighbour term and the density term.
-
-        They trade lengths for neighbours, so they fade with the share of the variance that is
-        ``left_out`` of the leading principal components.
-        """
-        neighbor_weight = self.neighbor_weight
-        density_weight = self.density_weight
-        if neighbor_weight is not None and density_weight is not None:
-            return self
-        need = min(1, 2 * left_out())
-        weight = self.topology_weight * need
-        if neighbor_weight is None:
-            neighbor_weight = self.recipe.neighbor_ratio * weight * need
-        if density_weight is None:
-            density_weight = self.recipe.density_ratio * weight
-        return replace(self, neighbor_weight=neighbor_weight, density_weight=density_weight)
 
     def in_place_of(self, arguments: Arguments) -> dict[str, Any]:
         """The ``arguments`` that these settings came from, as JSON, with a value for each "auto"."""
@@ -160,8 +140,6 @@ def resolve(arguments: Arguments, shape: Sequence[int], recipe: Recipe) -> Setti
         term=arguments["term"],
         max_dim=arguments["max_dim"],
         topology_weight=check_number("topology_weight", topology_weight),
-        neighbor_weight=_layout_weight("neighbor_weight", arguments, recipe.neighbor_ratio),
-        density_weight=_layout_weight("density_weight", arguments, recipe.density_ratio),
         extra_loss=arguments["extra_loss"],
         batch_size=batch_size,
         learning_rate=check_number("learning_rate", learning_rate, positive=True),
@@ -239,12 +217,3 @@ def _number_of_starts(arguments: Arguments, recipe: Recipe) -> int:
     wants_several = arguments["max_dim"] and arguments["max_epochs"] is None
     default = recipe.loop_starts if wants_several else 1
     return check_integer("n_init", _or_default(arguments["n_init"], default), 1)
-
-
-def _layout_weight(name: str, arguments: Arguments, ratio: float) -> float | None:
-    """The weight of the neighbour term or the density term, or None if it depends on the data."""
-    value = arguments[name]
-    if is_auto(value):
-        is_off = ratio == 0 or arguments["max_dim"]  # Both terms tear loops.
-        return 0.0 if is_off else None
-    return check_number(name, value)

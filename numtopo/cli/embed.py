@@ -115,14 +115,15 @@ def _score(model: TopologicalAutoencoder, table: Table, distances: Any, which_ro
     chosen, rows = draw_rows(table.features, limit, np.random.default_rng(0))
     if len(rows) < n_rows:
         which_rows += ", drawn at random"
-    ordinary = rows_to_score(model, rows)
+    ordinary = rows_to_score(model.model_, rows, model.settings_)
     if len(ordinary) < len(rows):
         which_rows += ", without the far ones"
         chosen = chosen[ordinary]
         rows = rows[ordinary]
     if distances is not None:
         distances = distances[np.ix_(chosen, chosen)]
-    return {"scored_on": which_rows, "n_scored": len(rows), "quality": score_model(model, rows, distances)}
+    quality = score_model(model.model_, rows, distances)
+    return {"scored_on": which_rows, "n_scored": len(rows), "quality": quality}
 
 
 def _draw(

@@ -23,15 +23,26 @@ def differentiable(loss_and_gradient: LossAndGradient, X: Any, Z: Any) -> Any:
     """The loss, traced in ``Z`` by PyTorch, JAX or autograd. ``X`` is a constant."""
     torch = sys.modules.get("torch")
     if torch and isinstance(Z, torch.Tensor):
-        if torch.is_grad_enabled() and getattr(X, "requires_grad", False) and not Z.requires_grad:
-            raise ValueError(_NO_GRADIENT_IN_X)
-        return _torch_function(torch).apply(loss_and_gradient, X, Z)[0]
+        return _in_torch(torch, loss_and_gradient, X, Z)
     jax = sys.modules.get("jax")
     if jax and isinstance(Z, jax.Array):
         return _in_jax(jax, loss_and_gradient, X, Z)
+    return _in_autograd(loss_and_gradient, X, Z)
+
+
+def _in_autograd(loss_and_gradient: LossAndGradient, X: Any, Z: Any) -> Any:
     if isbox(X) and not isbox(Z):
         raise ValueError(_NO_GRADIENT_IN_X)
-    return with_gradient(Z, *loss_and_gradient(getval(X), getval(Z)))
+    value, gradient = loss_and_gradient(getval(X), getval(Z))
+    return with_gradient(Z, value, gradient)
+
+
+def _in_torch(torch: Any, loss_and_gradient: LossAndGradient, X: Any, Z: Any) -> Any:
+    traces_data = torch.is_grad_enabled() and getattr(X, "requires_grad", False)
+    if traces_data and not Z.requires_grad:
+        raise ValueError(_NO_GRADIENT_IN_X)
+    value, _ = _torch_function(torch).apply(loss_and_gradient, X, Z)
+    return value
 
 
 @functools.cache
@@ -48,25 +59,30 @@ def _torch_function(torch: Any) -> Any:
         @staticmethod
         def setup_context(context: Any, inputs: Any, outputs: tuple[Any, Any]) -> None:
             context.set_materialize_grads(False)
-            context.save_for_backward(outputs[1])
+            _, in_z = outputs
+            context.save_for_backward(in_z)
 
         @staticmethod
         def backward(context: Any, upstream: Any, upstream_of_gradient: Any) -> tuple[None, None, Any]:
             if upstream_of_gradient is not None:
                 raise NotImplementedError(NO_SECOND_DERIVATIVE)
             (in_z,) = context.saved_tensors
-            return None, None, None if upstream is None else upstream * in_z
+            if upstream is None:
+                return None, None, None
+            return None, None, upstream * in_z  # One for each argument of `forward`.
 
     return Loss
 
 
 def _in_jax(jax: Any, loss_and_gradient: LossAndGradient, X: Any, Z: Any) -> Any:
+    """``evaluate`` calls NumPy from traced code, and ``loss`` takes its derivative from there."""
     dtype = jax.numpy.promote_types(Z.dtype, np.float32)
     outputs = jax.ShapeDtypeStruct((), dtype), jax.ShapeDtypeStruct(Z.shape, dtype)
     traced_data = X if isinstance(X, jax.Array) else None  # JAX would round any other X to float32.
 
     def on_host(x: Any, z: Any) -> tuple[np.ndarray, np.ndarray]:
-        value, gradient = loss_and_gradient(X if x is None else np.asarray(x), np.asarray(z))
+        data = X if x is None else np.asarray(x)
+        value, gradient = loss_and_gradient(data, np.asarray(z))
         return np.asarray(value, dtype), gradient.astype(dtype, copy=False)
 
     @jax.custom_jvp
@@ -81,13 +97,15 @@ def _in_jax(jax: Any, loss_and_gradient: LossAndGradient, X: Any, Z: Any) -> Any
 
     @jax.custom_jvp
     def loss(x: Any, z: Any) -> Any:
-        return evaluate(x, z)[0]
+        value, _ = evaluate(x, z)
+        return value
 
     def derivative(primals: Any, tangents: Any) -> tuple[Any, Any]:
-        if isinstance(tangents[1], jax.custom_derivatives.SymbolicZero):
+        _, z_tangent = tangents
+        if isinstance(z_tangent, jax.custom_derivatives.SymbolicZero):
             raise ValueError(_NO_GRADIENT_IN_X)
         value, gradient = evaluate(*primals)
-        return value, (gradient * tangents[1]).sum()
+        return value, (gradient * z_tangent).sum()
 
     loss.defjvp(derivative, symbolic_zeros=True)
     return loss(traced_data, Z)

@@ -6,10 +6,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from numtopo.autoencoder import model_file
 from numtopo.autoencoder.arguments import changed_arguments
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.autoencoder.migrations import FORMAT_VERSION, migrate, stored_defaults
-from numtopo.autoencoder.recipes import DEFAULTS
+from numtopo.autoencoder.recipes import DEFAULTS, Recipe
 from numtopo.io.archive import to_json, write_json
 from numtopo.io.atomic import remove_partial_copies
 
@@ -23,42 +24,48 @@ class Records:
     def __init__(self, folder: Path, job: dict[str, Any]) -> None:
         self.trials = folder / "trials"
         path = folder / "sweep.json"
-        if path.exists():
-            stored = _read_description(path)
-            if changed := changed_arguments(stored["job"], job):
-                raise ValueError(
-                    f"{folder} holds a sweep that differs in {', '.join(changed)}. Choose another folder."
-                )
-            self.defaults = stored_defaults(stored)
-        else:
-            self.defaults = DEFAULTS
-            folder.mkdir(parents=True, exist_ok=True)
-            remove_partial_copies(path)
-            write_json(
-                path, {"format_version": FORMAT_VERSION, "job": job, "defaults": dataclasses.asdict(DEFAULTS)}
-            )
+        self.defaults = _reopen(path, job) if path.exists() else _begin(path, job)
         self.trials.mkdir(exist_ok=True)
 
     def _path(self, settings: dict[str, Any], suffix: str) -> Path:
-        return self.trials / (
-            hashlib.sha256(to_json(settings, sort_keys=True).encode()).hexdigest()[:16] + suffix
-        )
+        digest = hashlib.sha256(to_json(settings, sort_keys=True).encode()).hexdigest()
+        return self.trials / f"{digest[:16]}{suffix}"
 
-    def scores(self, settings: dict[str, Any]) -> dict[str, float] | None:
+    def scores(self, settings: dict[str, Any]) -> dict[str, float]:
+        """Empty if the trial is not done."""
         path = self._path(settings, ".json")
-        return json.loads(path.read_bytes())["scores"] if path.exists() else None
+        return json.loads(path.read_bytes())["scores"] if path.exists() else {}
 
-    def add(self, settings: dict[str, Any], scores: dict[str, float], model: TopologicalAutoencoder) -> None:
+    def add(self, settings: dict[str, Any], scores: dict[str, float], fit: model_file.Fit) -> None:
         model_path = self._path(settings, ".npz")
         record_path = self._path(settings, ".json")
         remove_partial_copies(model_path)
         remove_partial_copies(record_path)
-        model.save(model_path)
+        model_file.save(model_path, fit)
         # The record comes last, since it marks the trial as done.
-        write_json(record_path, {"settings": model.settings_, "scores": scores})
+        write_json(record_path, {"settings": fit.settings, "scores": scores})
 
     def model(self, settings: dict[str, Any], **code: Any) -> TopologicalAutoencoder:
         return TopologicalAutoencoder.load(self._path(settings, ".npz"), **code)
+
+
+def _begin(path: Path, job: dict[str, Any]) -> Recipe:
+    """Describe a new sweep at ``path``, and return its defaults."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove_partial_copies(path)
+    write_json(path, {"format_version": FORMAT_VERSION, "job": job, "defaults": dataclasses.asdict(DEFAULTS)})
+    return DEFAULTS
+
+
+def _reopen(path: Path, job: dict[str, Any]) -> Recipe:
+    """The defaults of the sweep that ``path`` describes, which must be for the same ``job``."""
+    stored = _read_description(path)
+    changed = changed_arguments(stored["job"], job)
+    if changed:
+        raise ValueError(
+            f"{path.parent} holds a sweep that differs in {', '.join(changed)}. Choose another folder."
+        )
+    return stored_defaults(stored)
 
 
 def _read_description(path: Path) -> dict[str, Any]:

@@ -1,34 +1,43 @@
 """Local processes or a Dask cluster behind one interface."""
 
-import contextlib
-import copy
-import copyreg
-import functools
-import mmap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, as_completed
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
-from numtopo.runtime.blas import blas_threads, limit_blas
-from numtopo.runtime.threads import get_threads, set_threads
+from numtopo.autoencoder.protocol import matching_table
+from numtopo.runtime.integers import ceil_divide
+from numtopo.runtime.threads import get_threads
+from numtopo.sweeps.dask_cluster import run_on_dask
+from numtopo.sweeps.local_pool import run_locally
+from numtopo.sweeps.portable import portable
+from numtopo.sweeps.remote import Job, Outcomes
 from numtopo.validation import check_integer
 from numtopo.weights.comparison import NOT_COMMON, NothingInCommonError, on_common_layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence
 
 _PART_ENTRIES = 1 << 24
-_IDLE_SECONDS = 10  # After this a local worker exits, also when its parent was killed.
-_shared: Any = None
 
 
 class Workers:
-    """Runs jobs on ``n_workers`` local processes, by default one for each thread, or on Dask.
+    """Runs jobs on local processes or on Dask.
 
-    ``client`` is a Dask client or a scheduler's address. A memory-mapped array travels as its path, so
-    on a cluster its file must be visible to the workers.
+    A memory-mapped array travels as its path, so on a cluster its file must be visible to the workers.
+
+    Parameters
+    ----------
+    n_workers : int or None, default None
+        The number of local processes: by default one for each thread.
+    client : distributed.Client, str or None, default None
+        A Dask client or a scheduler's address, in place of local processes.
+
+    Examples
+    --------
+    >>> import numtopo as nt
+    >>> nt.Workers(1).map(pow, 2, [1, 2, 3])
+    [2, 4, 8]
     """
 
     def __init__(self, n_workers: int | None = None, client: Any = None) -> None:
@@ -37,18 +46,46 @@ class Workers:
         self.n_workers = get_threads() if n_workers is None else check_integer("n_workers", n_workers, 1)
         self.client = client
 
-    def run(
-        self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]
-    ) -> Iterator[tuple[int, Any]]:
-        """Yield (i, ``function(shared, items[i])`` or its exception) as each ends. Workers get ``shared`` once."""
+    def run(self, function: Job, shared: Any, items: Sequence[Any]) -> Outcomes:
+        """Call a function on each item, and go on if some calls fail.
+
+        Parameters
+        ----------
+        function : callable
+            Called as ``function(shared, item)``.
+        shared : object
+            Sent to each worker once.
+        items : sequence
+            One for each call.
+
+        Returns
+        -------
+        iterator of (int, object)
+            As each call ends, the place of its item, and its result or its exception.
+        """
         if not items:
             return iter(())
         if self.client is not None:
-            return self._on_dask(function, shared, items)
-        return self._locally(function, shared, dict(enumerate(items)), min(self.n_workers, len(items)))
+            return run_on_dask(function, shared, items, self.client)
+        return run_locally(function, shared, dict(enumerate(items)), min(self.n_workers, len(items)))
 
-    def map(self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]) -> list[Any]:
-        """The results in order. The first exception is raised."""
+    def map(self, function: Job, shared: Any, items: Sequence[Any]) -> list[Any]:
+        """Call a function on each item, and raise the first exception.
+
+        Parameters
+        ----------
+        function : callable
+            Called as ``function(shared, item)``.
+        shared : object
+            Sent to each worker once.
+        items : sequence
+            One for each call.
+
+        Returns
+        -------
+        list
+            The results, in the order of the items.
+        """
         results = {}
         for index, result in self.run(function, shared, items):
             if isinstance(result, BaseException):
@@ -57,15 +94,42 @@ class Workers:
         return [results[index] for index in range(len(items))]
 
     def transform(self, model: TopologicalAutoencoder, X: Any) -> np.ndarray:
-        """``model.transform(X)``, in parts."""
-        table, columns = model.matching_table(X)
+        """Embed rows, in parts.
+
+        Parameters
+        ----------
+        model : TopologicalAutoencoder
+            Fitted.
+        X : array-like of shape (n, ...)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n, n_components)
+            The values of ``model.transform(X)``.
+        """
+        table, columns = matching_table(model, X)
         n_rows, n_columns = table.shape
-        height = max(1, min(_PART_ENTRIES // n_columns, -(-n_rows // self.n_workers)))
+        most_rows = max(1, _PART_ENTRIES // n_columns)
+        height = min(most_rows, ceil_divide(n_rows, self.n_workers))
         parts = [(top, portable(table[top : top + height])) for top in range(0, n_rows, height)]
         return np.concatenate(self.map(_encode, (model.model_, columns), parts))
 
     def neural_persistence(self, checkpoints: Sequence[Any], **options: Any) -> list[NeuralPersistence]:
-        """``neural_persistence(checkpoint, **options)`` for each, on the layers that all of them have."""
+        """Measure several checkpoints, on the layers that all of them have.
+
+        Parameters
+        ----------
+        checkpoints : sequence
+            Anything that ``neural_persistence`` takes. Paths cost least to send.
+        **options
+            As for ``neural_persistence``.
+
+        Returns
+        -------
+        list of NeuralPersistence
+            One for each checkpoint.
+        """
         results = self.map(_measure, options, checkpoints)
         try:
             results = on_common_layers(results)
@@ -75,130 +139,12 @@ class Workers:
             warnings.warn("The checkpoints have different layers. Only the common ones count.", stacklevel=2)
         return results
 
-    def _locally(
-        self, function: Callable[..., Any], shared: Any, items: dict[int, Any], count: int
-    ) -> Iterator[tuple[int, Any]]:
-        from loky import ProcessPoolExecutor
-        from loky.process_executor import TerminatedWorkerError
-
-        pool = ProcessPoolExecutor(
-            count,
-            timeout=_IDLE_SECONDS,
-            initializer=_receive,
-            initargs=(shared, max(1, get_threads() // count), blas_threads()),
-        )
-        left = dict(items)
-        try:
-            with contextlib.suppress(BrokenExecutor):
-                futures = {
-                    pool.submit(_call_with_shared, function, item): index for index, item in items.items()
-                }
-                for future in as_completed(futures):
-                    error = future.exception()
-                    # A pool also breaks on a job that cannot be unpickled, and its error then says so.
-                    suspect = TerminatedWorkerError if len(items) == 1 else BrokenExecutor
-                    if not isinstance(error, suspect):
-                        del left[futures[future]]
-                        yield futures[future], error or future.result()
-        finally:
-            pool.shutdown(kill_workers=bool(left))
-        # A worker died and took the pool with it. Each job that is left gets a pool of its own, to find the cause.
-        for index, item in left.items():
-            if len(items) == 1:
-                yield index, OSError("The worker was killed, perhaps for lack of memory.")
-            else:
-                yield from self._locally(function, shared, {index: item}, 1)
-
-    def _on_dask(
-        self, function: Callable[..., Any], shared: Any, items: Sequence[Any]
-    ) -> Iterator[tuple[int, Any]]:
-        try:
-            import distributed
-        except ImportError:
-            raise ValueError(
-                "A scheduler needs Dask. Install the extra 'dask': pip install '.[dask]'."
-            ) from None
-        is_address = isinstance(self.client, str)
-        with (
-            distributed.Client(self.client, set_as_default=False)
-            if is_address
-            else contextlib.nullcontext(self.client) as client
-        ):
-            client.wait_for_workers(1)
-            (held,) = client.scatter([shared], broadcast=True, hash=False)
-            futures = {
-                client.submit(_call, function, held, item, pure=False): index
-                for index, item in enumerate(items)
-            }
-            try:
-                for future in distributed.as_completed(futures, loop=client.loop):
-                    try:
-                        result = future.result()
-                    except Exception as error:
-                        result = error
-                    yield futures[future], result
-            finally:
-                client.cancel(list(futures))
-
-
-def _receive(shared: Any, n_threads: int, n_blas_threads: int) -> None:
-    global _shared
-    _shared = shared
-    set_threads(n_threads)
-    limit_blas(min(n_threads, n_blas_threads))  # A limit from threadpoolctl is not inherited.
-
-
-def _call_with_shared(function: Callable[[Any, Any], Any], item: Any) -> Any:
-    return _call(function, _shared, item)
-
-
-def _call(function: Callable[[Any, Any], Any], shared: Any, item: Any) -> Any:
-    """Run a job in a worker, and see that its exception can make the way back."""
-    try:
-        return function(shared, item)
-    except Exception as error:
-        try:
-            copy.copy(error)
-        except TypeError:  # Pickle would call its class with its message, which that does not take.
-            copyreg.pickle(type(error), _without_constructor)
-        raise
-
-
-def _without_constructor(error: Exception) -> tuple[Any, ...]:
-    return _rebuild, (type(error), error.args), vars(error)
-
-
-def _rebuild(kind: type[Exception], args: tuple[Any, ...]) -> Exception:
-    error = kind.__new__(kind)
-    error.args = args
-    return error
-
 
 def _encode(shared: Any, part: tuple[int, Callable[[], Any]]) -> np.ndarray:
-    (model, columns), (top, open_rows) = shared, part
-    return model.encode(open_rows(), columns, top)
+    model, columns = shared
+    first_row, open_rows = part
+    return model.encode(open_rows(), columns, first_row)
 
 
 def _measure(options: dict[str, Any], checkpoint: Any) -> NeuralPersistence:
     return neural_persistence(checkpoint, **options)
-
-
-def portable(table: Any) -> Callable[[], Any]:
-    """A function that gives ``table`` in another process: by opening its file, if it is mapped from one."""
-    root = table
-    while isinstance(root, np.ndarray) and isinstance(root.base, np.ndarray):
-        root = root.base
-    mapped = (
-        isinstance(root, np.memmap)
-        and isinstance(root.base, mmap.mmap)
-        and root.filename
-        and root.mode != "c"
-    )
-    if not (mapped and table.flags.c_contiguous):
-        return functools.partial(_itself, table)
-    offset = root.offset + table.ctypes.data - root.ctypes.data
-    return functools.partial(np.memmap, root.filename, table.dtype, "r", offset, table.shape)
-
-
-def _itself(table: Any) -> Any:
-    return table

@@ -10,8 +10,8 @@ VARIANTS = {
     "No density term": {"density_weight": 0},
     "No topological loss": {
         "topology_weight": 0,
-        "neighbor_weight": DEFAULTS.neighbor_ratio * DEFAULTS.topology_weight,
-        "density_weight": DEFAULTS.density_ratio * DEFAULTS.topology_weight,
+        "neighbor_weight": DEFAULTS.term_ratios["neighbors"] * DEFAULTS.topology_weight,
+        "density_weight": DEFAULTS.term_ratios["density"] * DEFAULTS.topology_weight,
     },
     "No subspace": {"subspace": None},
     "RTD-Lite": {"term": "rtd-lite"},

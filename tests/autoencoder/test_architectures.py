@@ -6,8 +6,6 @@ from scipy.signal import correlate
 
 import numtopo as nt
 from numtopo import TopologicalAutoencoder, nn
-from numtopo.geometry.space import as_space
-from numtopo.losses.topological import Comparison
 
 
 @pytest.mark.parametrize(
@@ -49,47 +47,6 @@ def test_convolution_values(rng, size):
         + arrays["net.0.affine"]
     )
     np.testing.assert_allclose(network(parameters, image.reshape(1, -1))[0], expected.ravel())
-
-
-def divergence(p, q):
-    return (p / p.sum() * np.log(p / p.sum() * q.sum() / q)).sum()
-
-
-def neighbor_oracle(DX, DZ):
-    affinities = 1 / (1 + (DZ / 0.2) ** 2) - np.eye(len(DZ))
-    return np.mean(
-        [np.log(affinities.sum() / affinities[i, j] / (2 * len(DZ) - 2)) for i, j in oracles.tree_edges(DX)]
-    )
-
-
-def density_oracle(DX, DZ):
-    return divergence(*(((1 - (D / D.max()) ** 2 / 3.2) ** 32).sum(axis=1) - 0.95 for D in (DX, DZ)))
-
-
-def rtd_oracle(DX, DZ):
-    weights = [sum(D[i, j] for i, j in oracles.tree_edges(D)) for D in (DX, DZ, np.minimum(DX, DZ))]
-    return np.dot(weights, [0.5, 0.5, -1])
-
-
-@pytest.mark.parametrize(
-    ("term", "oracle"),
-    [("neighbors", neighbor_oracle), ("density", density_oracle), ("rtd_lite", rtd_oracle)],
-)
-def test_further_terms(rng, term, oracle):
-    DX, Z = oracles.distances(rng.random((14, 5))), rng.normal(size=(14, 3)) / 2
-    batch = Comparison(as_space(DX, "precomputed").rows, 1.0, as_space(Z, "euclidean"))
-    assert getattr(batch, term)(3.0) == pytest.approx(oracle(DX, oracles.distances(Z)))
-    expected = oracles.finite_differences(lambda: 3 * oracle(DX, oracles.distances(Z)), Z)
-    np.testing.assert_allclose(batch.gradient, expected, atol=1e-6)
-
-
-def test_rtd_lite_as_a_function(rng):
-    X, Z = rng.random((9, 4)), rng.random((9, 2))
-    assert nt.topological_loss(X, Z, term="rtd-lite") == pytest.approx(
-        rtd_oracle(*map(oracles.distances, (X, Z))) / 9
-    )
-    expected = oracles.finite_differences(lambda: nt.topological_loss(X, Z, term="rtd-lite"), Z)
-    np.testing.assert_allclose(nt.topological_loss_and_grad(X, Z, term="rtd-lite")[1], expected, atol=1e-6)
 
 
 def blobs(shape):

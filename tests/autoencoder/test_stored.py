@@ -38,7 +38,7 @@ def test_a_checkpoint(tmp_path):
 
 
 def test_a_checkpoint_finishes_with_the_defaults_of_its_release(tmp_path, monkeypatch):
-    changed = dataclasses.replace(DEFAULTS, batch_size=8, learning_rate=0.1, neighbor_ratio=0, min_steps=500)
+    changed = dataclasses.replace(DEFAULTS, batch_size=8, learning_rate=0.1, term_ratios={}, min_steps=500)
     monkeypatch.setattr("numtopo.autoencoder.estimator.DEFAULTS", changed)
     wild = np.round(X, 3)
     wild[3, 5] = -99
@@ -53,3 +53,15 @@ def test_a_sweep(tmp_path):
     folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
     result = nt.sweep(np.round(X, 3), {"topology_weight": [1.0]}, estimator=estimator(), out=folder)
     assert result.trials[0].scores == EXPECTED["sweep"]
+
+
+def test_weights_stored_as_none(tmp_path):
+    members = dict(np.load(STORED / "checkpoint.npz"))
+    description = json.loads(members["numtopo.json"].item())
+    weights = {"neighbor_weight": None, "density_weight": None}
+    description["arguments"] |= weights
+    np.savez(tmp_path / "state.npz", **members | {"numtopo.json": json.dumps(description).encode()})
+    model = estimator(patience=3, callbacks=[lambda _: False], **weights)
+    model.fit(np.round(X, 3), checkpoint=tmp_path / "state.npz", resume=True)
+    assert model.history_["loss"] == pytest.approx(EXPECTED["checkpoint"], rel=1e-3)
+    assert model.settings_["density_weight"] > 0

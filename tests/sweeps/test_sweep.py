@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from processes import start, wait_for
 
 import numtopo as nt
-from numtopo.sweeps.workers import portable
+from numtopo.sweeps.portable import portable
 
 ARGUMENTS = [
     "x.npy",
