@@ -1,7 +1,7 @@
 """The defaults with one part changed, scored on rows held out from the training set."""
 
 import numtopo as nt
-from experiments.runs import COLUMNS, print_header, print_row
+from experiments.display import print_scores, print_scores_header
 from numtopo.autoencoder.recipes import DEFAULTS
 
 VARIANTS = {
@@ -19,13 +19,24 @@ VARIANTS = {
 }
 
 
+def validation_split(data):
+    """The last training rows in place of the test rows, which no choice of defaults may see."""
+    n_training = len(data.train) - len(data.test)
+    return nt.datasets.Dataset(
+        train=data.train[:n_training],
+        test=data.train[n_training:],
+        train_labels=None,
+        test_labels=data.train_labels[n_training:],
+    )
+
+
 def run(runs):
     for name in ("spheres", "fashion-mnist", "mnist"):
-        if (data := runs.dataset(name)) is None:
+        data = runs.dataset(name)
+        if data is None:
             continue
-        cut = -len(data.test)
-        split = nt.datasets.Dataset(data.train[:cut], data.train[cut:], None, data.train_labels[cut:])
-        print_header(name, COLUMNS)
+        split = validation_split(data)
+        print_scores_header(name)
         for variant, changes in VARIANTS.items():
             model = nt.TopologicalAutoencoder(random_state=0, **changes)
-            print_row(variant, runs.fitted(f"ablation {name} {variant}", model, split), COLUMNS)
+            print_scores(variant, runs.fitted(f"ablation {name} {variant}", model, split))

@@ -3,7 +3,7 @@
 import numpy as np
 
 import numtopo as nt
-from experiments.runs import picture_grid
+from experiments.display import picture_grid
 
 
 def twisted_loop(n_points=400):
@@ -14,19 +14,30 @@ def twisted_loop(n_points=400):
     return points + rng.normal(0, 0.02, points.shape), t
 
 
+def embed(X, max_dim, seed):
+    return {"Z": nt.TopologicalAutoencoder(max_dim=max_dim, random_state=seed).fit_transform(X)}
+
+
+def lifetimes(bars):
+    return bars[:, 1] - bars[:, 0]
+
+
 def run(runs):
-    (X, angles), panels = twisted_loop(), []
+    X, angles = twisted_loop()
     bars = nt.rips_persistence(X).diagrams[1]
+    long_life = lifetimes(bars).max() / 5
+    panels = []
     print("\n| max_dim | Wasserstein distance in dimension 1, by seed | Long loops, by seed |\n|---|---|---|")
     for max_dim in (0, 1):
-        distances, counts = [], []
+        distances = []
+        counts = []
         for seed in range(5):
-            model = nt.TopologicalAutoencoder(max_dim=max_dim, random_state=seed)
-            Z = runs.kept(f"loop {max_dim} {seed}", lambda model=model: {"Z": model.fit_transform(X)})["Z"]
+            Z = runs.kept(f"loop {max_dim} {seed}", embed, X, max_dim, seed)["Z"]
             found = nt.rips_persistence(Z).diagrams[1]
             distances.append(f"{nt.wasserstein_distance(bars, found):.2f}")
-            counts.append(str(np.sum(np.diff(found) > np.diff(bars).max() / 5)))
+            counts.append(str(np.count_nonzero(lifetimes(found) > long_life)))
             panels.append((f"max_dim={max_dim}, seed {seed}", Z, angles))
         print(f"| {max_dim} | {', '.join(distances)} | {', '.join(counts)} |")
-    print(f"\nThe data's longest loops: {np.sort(np.diff(bars).ravel())[:-4:-1].round(2)}")
+    longest_first = np.sort(lifetimes(bars))[::-1]
+    print(f"\nThe data's longest loops: {longest_first[:3].round(2)}")
     runs.save(picture_grid(panels, 5), "loops.jpg")

@@ -5,7 +5,8 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE, Isomap
 from umap import UMAP
 
-from experiments.runs import COLUMNS, PAPER_COLUMNS, medians, picture_grid, print_header, print_row
+from experiments.display import PAPER_COLUMNS, picture_grid, print_scores, print_scores_header
+from experiments.runs import medians
 from numtopo import TopologicalAutoencoder
 
 # From Moor et al. (2020). Spheres' MSE is corrected for the test batch that their code drops.
@@ -26,8 +27,9 @@ PLAIN = {
 
 def methods(name):
     """Each method's models, one for each seed."""
-    paper, (batch_size, rate) = TopologicalAutoencoder.paper, PLAIN[name]
-    seeds = range(3 if name == "spheres" else 1)
+    paper = TopologicalAutoencoder.paper
+    batch_size, rate = PLAIN[name]
+    seeds = [0, 1, 2] if name == "spheres" else [0]  # The recipes for images are slow.
     return {
         "PCA": [PCA(2)],
         "Isomap": [Isomap(n_neighbors=15, n_jobs=-1)],
@@ -43,19 +45,25 @@ def methods(name):
     }
 
 
-def run(runs):
-    panels, warm_up = [], runs.dataset("spheres").train[:5000]
+def warm_up(X):
+    """Compile each method's kernels, so that the table's times leave that out."""
     for model in (UMAP(), PaCMAP(save_tree=True), TopologicalAutoencoder(subspace=9, max_epochs=1)):
-        model.fit(warm_up).transform(warm_up[:99])
+        model.fit(X).transform(X[:99])
+
+
+def run(runs):
+    warm_up(runs.dataset("spheres").train[:5000])
+    panels = []
     for name, published in PUBLISHED.items():
-        if (data := runs.dataset(name)) is None:
+        data = runs.dataset(name)
+        if data is None:
             continue
-        print_header(name, COLUMNS)
-        print_row("*TopoAE as published*", dict(zip(PAPER_COLUMNS, published, strict=True)), COLUMNS)
+        print_scores_header(name)
+        print_scores("*TopoAE as published*", dict(zip(PAPER_COLUMNS, published, strict=True)))
         for method, models in methods(name).items():
             results = [
                 runs.fitted(f"{name} {method} {seed}", model, data) for seed, model in enumerate(models)
             ]
-            print_row(method, medians(results), COLUMNS)
+            print_scores(method, medians(results))
             panels.append((f"{name}: {method}", results[0]["Z"], data.test_labels))
     runs.save(picture_grid(panels, 8), "methods.jpg")
