@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from numtopo import nn as nn
     from numtopo import plot as plot
     from numtopo.autoencoder.estimator import TopologicalAutoencoder as TopologicalAutoencoder
-    from numtopo.geometry.distances import hausdorff_distance as hausdorff_distance
     from numtopo.geometry.distances import pairwise_distances as pairwise_distances
+    from numtopo.geometry.hausdorff import hausdorff_distance as hausdorff_distance
     from numtopo.geometry.neighbors.search import nearest_neighbors as nearest_neighbors
     from numtopo.geometry.trees.many import batch_spanning_trees as batch_spanning_trees
     from numtopo.geometry.trees.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
@@ -49,7 +49,7 @@ _HOMES = {
     "deep_graph_persistence": "weights.deep_graph",
     "embedding_quality": "quality",
     "get_threads": "runtime.threads",
-    "hausdorff_distance": "geometry.distances",
+    "hausdorff_distance": "geometry.hausdorff",
     "minimum_spanning_tree": "geometry.trees.spanning_tree",
     "nearest_neighbors": "geometry.neighbors.search",
     "neural_persistence": "weights.persistence",

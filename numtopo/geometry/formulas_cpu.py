@@ -12,7 +12,7 @@ from numpy import ndarray
 from numtopo.geometry import formulas
 from numtopo.geometry.formulas import Formula
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, add, strip_function
-from numtopo.runtime.jit import helper, inline
+from numtopo.runtime.jit import borrowing, inline
 from numtopo.runtime.variants import by_class
 from numtopo.runtime.vectors import fma, greater, lane_sum, load, narrow, smallest, sqrt, store, where
 from numtopo.runtime.views import stack_vectors
@@ -64,7 +64,7 @@ def _leave_block(x: ndarray, y: ndarray, block: ndarray) -> None:
     """The totals are the distances already."""
 
 
-@helper(_nrt=False)
+@borrowing
 def rescaled_root(total: float, x: ndarray, i: int, y: ndarray, j: int) -> float:
     """The distance from ``x[i]`` to ``y[j]``, whose squared differences sum to ``total`` if that is in range."""
     if LEAST_SUM <= total < np.inf:
@@ -78,14 +78,14 @@ def rescaled_root(total: float, x: ndarray, i: int, y: ndarray, j: int) -> float
     return np.sqrt(smallest(rescaled)) / factor
 
 
-@helper(_nrt=False)
+@borrowing
 def _take_rescaled_roots(x: ndarray, y: ndarray, block: ndarray) -> None:
     for i in range(len(x)):
         for j in range(len(y)):
             block[i, j] = rescaled_root(block[i, j], x, i, y, j)
 
 
-@helper(_nrt=False)
+@borrowing
 def _divide_by_features(x: ndarray, y: ndarray, block: ndarray) -> None:
     zero = narrow(block, 0)
     for i in range(len(x)):
@@ -103,7 +103,7 @@ def _count_ones(rows: ndarray, i: int) -> float:
     return lane_sum(ones)
 
 
-@helper(_nrt=False)
+@borrowing
 def _divide_by_unions(x: ndarray, y: ndarray, block: ndarray) -> None:
     """The ones of both rows and their unequal features together count each feature of the union twice."""
     zero = narrow(block, 0)

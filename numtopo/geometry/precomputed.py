@@ -10,11 +10,8 @@ from numtopo.validation import as_floats, as_table, check_finite, read_only, to_
 
 _ROUNDING = 1e-5  # The asymmetry or diagonal, relative to the largest entry, that is put down to rounding.
 _OUTLYING = 1000  # An entry this many times the size of most points' largest is no measure for the others.
-_ROUNDING_STEPS = {
-    2: 2,
-    4: 64,
-    8: 1024,
-}  # How many epsilons a computed value may be off, by its size in bytes.
+# How many epsilons a computed value may be off, by its size in bytes.
+_ROUNDING_STEPS = {2: 2, 4: 64, 8: 1024}
 
 
 def distance_matrix(data: Any, name: str) -> np.ndarray:
@@ -32,9 +29,16 @@ def distance_matrix(data: Any, name: str) -> np.ndarray:
     if is_distance_matrix(read_only(matrix)):
         return matrix
     check_finite(matrix, name)
-    scale = _ordinary_scale(matrix)
     given_type = np.dtype(np.float16) if table.dtype == np.float16 else matrix.dtype
+    _refuse_faults(matrix, given_type)
+    upper = np.triu(np.maximum(matrix, 0), 1)
+    upper += upper.T
+    return upper
 
+
+def _refuse_faults(matrix: np.ndarray, given_type: np.dtype) -> None:
+    """Name the worst entry that rounding in ``given_type`` does not explain, if there is one."""
+    scale = _ordinary_scale(matrix)
     if fault := _worst_fault(-matrix, _precision(given_type) * scale, given_type):
         i, j = fault
         raise ValueError(f"The distance matrix is negative at [{i}, {j}]: {matrix[i, j]}.")
@@ -46,9 +50,6 @@ def distance_matrix(data: Any, name: str) -> np.ndarray:
         raise ValueError(
             f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]} and [{j}, {i}] is {matrix[j, i]}."
         )
-    upper = np.triu(np.maximum(matrix, 0), 1)
-    upper += upper.T
-    return upper
 
 
 def _from_condensed(entries: np.ndarray, name: str) -> np.ndarray:
@@ -64,15 +65,18 @@ def _from_condensed(entries: np.ndarray, name: str) -> np.ndarray:
 def _ordinary_scale(matrix: np.ndarray) -> float:
     """The largest entry, apart from those far above all distances among three quarters of the points."""
     n = len(matrix)
-    rank = max(0, n - 1 - max(1, n // 4))
-    reaches = np.partition(matrix, rank, axis=1)[:, rank]
+    n_ignored = max(1, n // 4)
+    rank = max(0, n - 1 - n_ignored)
+    reaches = np.partition(matrix, rank, axis=1)[:, rank]  # Within these, each point has most others.
     reach = float(np.partition(reaches, rank)[rank])
     if reach <= 0:  # Most points are equal, so the least of the other distances is the measure.
         reach = float(matrix.min(where=matrix > 0, initial=np.inf))
-    return float(matrix.max(where=matrix <= np.float64(_OUTLYING * reach), initial=0))
+    is_ordinary = matrix <= np.float64(_OUTLYING * reach)
+    return float(matrix.max(where=is_ordinary, initial=0))
 
 
 def _precision(dtype: np.dtype) -> float:
+    """The relative error that a computed value of this type may have."""
     return _ROUNDING_STEPS[dtype.itemsize] * float(np.finfo(dtype).eps)
 
 
@@ -86,7 +90,8 @@ def _worst_fault(errors: np.ndarray, tolerance: Any, given_type: np.dtype) -> tu
     sizes = errors.flat[places].astype(float)
     explained = np.zeros(len(sizes), bool)
     for dtype in (given_type, np.dtype(np.float32)):
-        steps = np.minimum(sizes, 1) / (float(np.finfo(dtype).eps) / 4)
+        step = float(np.finfo(dtype).eps) / 4  # Half the spacing of the floats just below 1.
+        steps = np.minimum(sizes, 1) / step
         is_whole = abs(steps - steps.round()) <= 1e-6 * steps  # Text may hold only float32's digits.
         explained |= is_whole & (sizes <= _precision(dtype))
     if explained.all():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from numba import types
 from numba.extending import intrinsic
 
 
@@ -18,3 +19,14 @@ def by_class(variants: Mapping[type, Any]) -> Any:
         return chosen(record), lambda context, *_: context.get_dummy_value()
 
     return choose
+
+
+def class_test(wanted: type) -> Any:
+    """Make ``is_wanted(record)``: a kernel's ``isinstance`` for a named tuple, which is a compiled constant."""
+
+    @intrinsic
+    def is_wanted(_: Any, record: Any) -> Any:
+        answer = record.instance_class is wanted
+        return types.boolean(record), lambda context, *_: context.get_constant(types.boolean, answer)
+
+    return is_wanted

@@ -6,16 +6,8 @@ import numpy as np
 from numpy import ndarray
 
 from numtopo.geometry.formulas import Formula
-from numtopo.geometry.kd.tree_cpu import (
-    LEAF,
-    LEAVES_PER_TASK,
-    MAX_DEPTH,
-    KdTree,
-    box_distances,
-    nearer_child,
-    point_distances,
-    points_under,
-)
+from numtopo.geometry.kd.bounds_cpu import box_distances, nearer_child, point_distances
+from numtopo.geometry.kd.tree_cpu import LEAF, LEAVES_PER_TASK, MAX_DEPTH, KdTree, points_under
 from numtopo.geometry.neighbors.lists_cpu import Neighbors
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.jit import helper, inline, kernel

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from numtopo.geometry.trees.forest import Forest
-from numtopo.geometry.trees.union_find_cpu import known_edges, stale_vertices
+from numtopo.geometry.trees.rounds_cpu import known_edges, stale_vertices
 
 Search = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 
@@ -18,7 +18,10 @@ def span_by_searches(n: int, dtype: DTypeLike, search: Search, names: np.ndarray
     few vertices have to search again. A search may leave just a bound, where it finds a shorter edge
     for the same component.
     """
-    forest, nearest, others = Forest(n, dtype, names), np.zeros(n, dtype), np.arange(n)
+    forest = Forest(n, dtype, names)
+    # Each vertex starts as its own answer, which is stale, so that all search in the first round.
+    nearest = np.zeros(n, dtype)
+    others = np.arange(n)
 
     def find_edges(component: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> None:
         queries, largest = stale_vertices(component, nearest, others)

@@ -1,72 +1,107 @@
-"""Prim's algorithm on dense distances. Edges are ordered by length, then by their vertices."""
+"""Prim's algorithm (1957) on dense distances. Edges are ordered by length, then by their vertices.
+
+The tree grows from vertex 0. Each other vertex has a *gap*, its distance to the tree, and a *source*, the
+tree's vertex at that distance. Sources are floats, so that they share the gaps' vectors and masks.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from numtopo.geometry.distances_cpu import distance_strip
-from numtopo.geometry.formulas import Formula
-from numtopo.geometry.tiles_cpu import STRIP_ROWS, transpose
-from numtopo.runtime.jit import helper, kernel
-from numtopo.runtime.threads import parallel_for
+from numtopo.runtime.jit import helper, inline, kernel
 from numtopo.runtime.vectors import bits, lesser, load, lowest_bit, narrow, smallest, store, where
-from numtopo.runtime.views import flipped, window
+from numtopo.runtime.views import flipped
 
-BLOCK = 2 * STRIP_ROWS  # Two square blocks of distances fit the L2 cache.
+COMPLETE = 0  # The `split` of a graph that is not bipartite.
+
+_GAP, _SOURCE = range(2)  # The rows of the state.
+_IN_TREE = np.nan  # As a gap it is never chosen or replaced, since every comparison with it fails.
+_NO_PARENT = -1
+
+
+@inline
+def _offer_edges(state: ndarray, newest: int, matrix: ndarray, row: int, first: int) -> None:
+    """Shorten the gaps by ``matrix[row]``: the distances from ``newest`` to the vertices from ``first`` on."""
+    far = narrow(state, np.inf)
+    for j in range(0, matrix.shape[1], len(far)):
+        offer = load(far, matrix, (row, j), matrix.shape[1] - j)
+        gap = load(far, state, (_GAP, first + j))
+        source = load(far, state, (_SOURCE, first + j))
+        better = (offer < gap) | ((offer == gap) & (source > newest))
+        store(where(better, offer, gap), state, (_GAP, first + j))
+        store(where(better, newest, source), state, (_SOURCE, first + j))
+
+
+@inline
+def _nearest_vertex(state: ndarray, n: int) -> int:
+    """The vertex outside the tree whose edge to its source comes first."""
+    far = narrow(state, np.inf)
+    least = far
+    for j in range(0, n, len(far)):
+        least = lesser(load(far, state, (_GAP, j)), least)
+    length = smallest(least)
+
+    nearest = 0
+    first_rank = n * n
+    for j in range(0, n, len(far)):
+        tied_lanes = bits(load(far, state, (_GAP, j)) == length)
+        while tied_lanes:
+            u = j + lowest_bit(tied_lanes)
+            v = int(state[_SOURCE, u])
+            rank = min(u, v) * n + max(u, v)
+            if rank < first_rank:
+                nearest = u
+                first_rank = rank
+            tied_lanes &= tied_lanes - 1  # Clears the lowest bit.
+    return nearest
 
 
 @helper
 def grow_tree(forward: ndarray, backward: ndarray, split: int, edges: ndarray, lengths: ndarray) -> None:
-    """Span the complete graph ``forward`` if ``split`` is 0, and a bipartite graph otherwise.
+    """The minimum spanning tree of a complete graph, or of a complete bipartite one, on n vertices.
 
-    There ``forward`` leads from the vertices below ``split`` to the rest, and ``backward`` is its
-    transpose. The matrices are windows. Each edge comes out with its smaller vertex first.
+    forward : a window. If ``split`` is ``COMPLETE``, all distances. Otherwise those from the vertices below
+        ``split`` to the rest.
+    backward : a window on its transpose.
+    edges, lengths : (n − 1, 2) and (n − 1,), get the tree as it grows, each edge with its smaller vertex first.
     """
     n = len(edges) + 1
-    far = narrow(forward, np.inf)
-    padded = n + len(far)
-    # For each vertex, its distance to the tree and the tree's vertex at that distance. NaN marks
-    # the tree's own vertices, since every comparison with it fails.
-    state = np.empty((2, padded), forward.dtype)
-    for u in range(padded):
-        state[0, u] = np.inf if 0 < u < n else np.nan
-        state[1, u] = 0
-    newest = 0
+    n_padded = n + len(narrow(forward, 0))
+    state = np.empty((2, n_padded), forward.dtype)
+    for u in range(n_padded):
+        state[_GAP, u] = np.inf if 0 < u < n else _IN_TREE
+        state[_SOURCE, u] = 0
+
+    newest: Any = np.int64(0)  # A bare constant would compile another copy of `_offer_edges`.
     for step in range(n - 1):
-        matrix, row, first = (forward, newest, split)
-        if 0 < split <= newest:
-            matrix, row, first = (backward, newest - split, 0)
-        for j in range(0, matrix.shape[1], len(far)):
-            offer = load(far, matrix, (row, j), matrix.shape[1] - j)
-            best, source = load(far, state, (0, first + j)), load(far, state, (1, first + j))
-            better = (offer < best) | ((offer == best) & (source > newest))
-            store(where(better, offer, best), state, (0, first + j))
-            store(where(better, newest, source), state, (1, first + j))
-        nearest = far
-        for j in range(0, n, len(far)):
-            nearest = lesser(load(far, state, (0, j)), nearest)
-        length = smallest(nearest)
-        low = high = n
-        for j in range(0, n, len(far)):
-            tied = bits(load(far, state, (0, j)) == length)
-            while tied:
-                u = j + lowest_bit(tied)
-                v = int(state[1, u])
-                if min(u, v) < low or (min(u, v) == low and max(u, v) < high):
-                    newest, low, high = u, min(u, v), max(u, v)
-                tied &= tied - 1
-        state[0, newest] = np.nan
-        edges[step, 0], edges[step, 1], lengths[step] = low, high, length
+        if split == COMPLETE or newest < split:
+            matrix = forward
+            row = newest
+            first_target = split
+        else:
+            matrix = backward
+            row = newest - split
+            first_target = 0
+        _offer_edges(state, newest, matrix, row, first_target)
+        newest = _nearest_vertex(state, n)
+        source = int(state[_SOURCE, newest])
+        edges[step, 0] = min(newest, source)
+        edges[step, 1] = max(newest, source)
+        lengths[step] = state[_GAP, newest]
+        state[_GAP, newest] = _IN_TREE
 
 
 @helper
 def tree_parents(edges: ndarray, n: int) -> ndarray:
-    """Each vertex's neighbour towards vertex 0, from edges in the order in which the tree grew."""
+    """Each vertex's neighbour towards vertex 0, from the first n − 1 ``edges``, in the order of ``grow_tree``."""
     parent = np.empty(n, np.int64)
-    for vertex in range(n):
-        parent[vertex] = -1 if vertex else 0
+    parent[0] = 0
+    for vertex in range(1, n):
+        parent[vertex] = _NO_PARENT
     for k in range(n - 1):
         u, v = edges[k, 0], edges[k, 1]
-        if parent[u] < 0:
+        if parent[u] == _NO_PARENT:
             parent[u] = v
         else:
             parent[v] = u
@@ -75,40 +110,6 @@ def tree_parents(edges: ndarray, n: int) -> ndarray:
 
 @kernel
 def prim(matrix: ndarray, edges: ndarray, lengths: ndarray) -> None:
-    """The minimum spanning tree of a symmetric matrix, in the order in which it grows."""
+    """Fill ``edges`` (n − 1, 2) and ``lengths`` (n − 1,) with the tree of a symmetric ``matrix``, as it grows."""
     whole = flipped(matrix, False)
-    grow_tree(whole, whole, np.int64(0), edges, lengths)
-
-
-@helper
-def _block_tree(
-    task: int, points: ndarray, metric: Formula, corners: ndarray, edges: ndarray, lengths: ndarray
-) -> None:
-    top, left = corners[task, 0], corners[task, 1]
-    n_features = points.shape[1]
-    rows, columns = (window(points, top, 0, BLOCK, n_features), window(points, left, 0, BLOCK, n_features))
-    space = np.empty((2 * BLOCK, BLOCK + 16), lengths.dtype)  # Padded against cache conflicts.
-    forward = window(space, 0, 0, len(rows), len(columns))
-    backward = window(space, BLOCK, 0, len(columns), len(rows))
-    for start in range(0, len(rows), STRIP_ROWS):
-        strip = window(forward, start, 0, STRIP_ROWS, BLOCK)
-        distance_strip(window(rows, start, 0, STRIP_ROWS, n_features), columns, strip, metric)
-    split = 0 if top == left else len(rows)
-    if split:
-        transpose(forward, backward)
-    n_edges = split + len(columns) - 1
-    grow_tree(forward, backward, split, edges[task, :n_edges], lengths[task])
-    for k in range(2 * BLOCK):
-        edges[task, k, 0] = edges[task, k, 0] + top if k < n_edges else 0
-        edges[task, k, 1] = edges[task, k, 1] + left - split if k < n_edges else 0
-    space[0, 0] = 0  # Windows do not keep it alive.
-
-
-@kernel
-def block_trees(points: ndarray, metric: Formula, corners: ndarray, edges: ndarray, lengths: ndarray) -> None:
-    """Span each block of the distance matrix at ``corners``, on or above the diagonal.
-
-    An edge that its block's tree leaves out is the longest of a cycle, so the whole tree leaves it
-    out too. A block fills ``2 * BLOCK`` edges, the spare ones with the loop (0, 0).
-    """
-    parallel_for(_block_tree, len(corners), (flipped(points, False), metric, corners, edges, lengths), True)
+    grow_tree(whole, whole, np.int64(COMPLETE), edges, lengths)  # A bare constant would compile another copy.

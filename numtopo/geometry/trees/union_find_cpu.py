@@ -1,7 +1,6 @@
-"""Union-find on lists of edges: Kruskal's sweep, and the choices of a Borůvka round.
+"""Union-find, and Kruskal's sweep over a list of edges.
 
-``component`` names each vertex's root. Edges have their smaller vertex first, and are ordered by
-length and then by their vertices.
+A component's root is its least vertex, so a vertex never comes before its parent.
 """
 
 import numpy as np
@@ -9,99 +8,61 @@ from numpy import ndarray
 
 from numtopo.runtime.jit import inline, kernel
 
+ALREADY_JOINED = -1
+
 
 @inline
 def find_root(parent: ndarray, vertex: int) -> int:
+    """The root of the vertex's component. The path to it is halved on the way."""
     while parent[vertex] != vertex:
         parent[vertex] = parent[parent[vertex]]
         vertex = parent[vertex]
     return vertex
 
 
+@inline
+def unite(parent: ndarray, u: int, v: int) -> int:
+    """Kruskal's step: join the components of u and v. Returns the root that ends, or ``ALREADY_JOINED``."""
+    root_of_u = find_root(parent, u)
+    root_of_v = find_root(parent, v)
+    elder = min(root_of_u, root_of_v)
+    younger = max(root_of_u, root_of_v)
+    parent[younger] = elder  # Changes nothing if they are one.
+    return younger if younger != elder else ALREADY_JOINED
+
+
 @kernel
 def link(component: ndarray, edges: ndarray, order: ndarray) -> int:
-    """Take the edges in ``order``. Those that join two components move to its front, and are counted."""
+    """Kruskal's sweep. Returns the number of edges that join two components.
+
+    component : (n,), each vertex's root, before and after.
+    edges : (m, 2), pairs of vertices.
+    order : the numbers of the edges to take. Those that join move to its front, in their order.
+    """
     n_joining = 0
     for k in order:
-        a, b = find_root(component, edges[k, 0]), find_root(component, edges[k, 1])
-        component[max(a, b)] = min(a, b)
+        ended = unite(component, edges[k, 0], edges[k, 1])
         order[n_joining] = k
-        n_joining += a != b
+        n_joining += ended != ALREADY_JOINED  # Without a branch, which would be hard to predict.
     for vertex in range(len(component)):  # A parent precedes its children, so it is final already.
         component[vertex] = component[component[vertex]]
     return n_joining
 
 
-@inline
-def _precedes(edges: ndarray, lengths: ndarray, names: ndarray, a: int, b: int) -> bool:
-    if lengths[a] != lengths[b]:
-        return lengths[a] < lengths[b]
-    u, v, x, y = names[edges[a, 0]], names[edges[a, 1]], names[edges[b, 0]], names[edges[b, 1]]
-    return min(u, v) < min(x, y) or (min(u, v) == min(x, y) and max(u, v) < max(x, y))
-
-
-@kernel
-def first_edges(component: ndarray, names: ndarray, edges: ndarray, lengths: ndarray) -> ndarray:
-    """For each component, which of its vertices has the first edge. Ties go by the vertices' ``names``."""
-    choice = np.empty(len(component), np.int64)
-    for vertex in range(len(component)):
-        choice[vertex] = -1
-        root = component[vertex]
-        has_edge = edges[vertex, 0] != edges[vertex, 1]
-        if has_edge and (choice[root] < 0 or _precedes(edges, lengths, names, vertex, choice[root])):
-            choice[root] = vertex
-    n_chosen = 0
-    for root in range(len(choice)):
-        choice[n_chosen] = choice[root]
-        n_chosen += int(choice[root] >= 0)
-    return choice[:n_chosen]
-
-
-@kernel
-def stale_vertices(component: ndarray, nearest: ndarray, others: ndarray) -> tuple[ndarray, int]:
-    """The vertices that must search again, and the largest component, which sits the round out."""
-    n = len(component)
-    sizes, bounds, largest = np.zeros(n, np.int64), np.full(n, np.inf), 0
-    for vertex in range(n):
-        root = component[vertex]
-        sizes[root] += 1
-        largest = root if sizes[root] > sizes[largest] else largest
-        if component[others[vertex]] != root:
-            bounds[root] = min(bounds[root], nearest[vertex])
-    queries, n_queries = sizes, 0
-    for vertex in range(n):
-        root = component[vertex]
-        queries[n_queries] = vertex
-        n_queries += (
-            (root != largest) & (component[others[vertex]] == root) & (nearest[vertex] <= bounds[root])
-        )
-    return queries[:n_queries], largest
-
-
-@kernel
-def known_edges(
-    component: ndarray, resting: int, nearest: ndarray, others: ndarray, edges: ndarray, lengths: ndarray
-) -> None:
-    """Each vertex's edge to ``others``, or a loop if that leads nowhere or its component is ``resting``."""
-    for vertex in range(len(component)):
-        root, other = component[vertex], others[vertex]
-        other = vertex if root == resting or component[other] == root else other
-        edges[vertex, 0], edges[vertex, 1], lengths[vertex] = (
-            min(vertex, other),
-            max(vertex, other),
-            nearest[vertex],
-        )
-
-
 @kernel
 def ending_components(n: int, forest: ndarray) -> ndarray:
-    """The first vertex of the component that each edge ends, and then those of the components that are left."""
-    parent, ended = np.arange(n), np.empty(n, np.int64)
+    """The first vertex of the component that each edge ends, and then those of the components that are left.
+
+    n : the number of vertices, and the length of the result.
+    forest : (m, 2), edges without a cycle, in the order in which they appear.
+    """
+    parent = np.arange(n)
+    ended = np.empty(n, np.int64)
     for k in range(len(forest)):
-        a, b = find_root(parent, forest[k, 0]), find_root(parent, forest[k, 1])
-        ended[k], parent[max(a, b)] = max(a, b), min(a, b)
-    k = len(forest)
+        ended[k] = unite(parent, forest[k, 0], forest[k, 1])
+    count = len(forest)
     for vertex in range(n):
         if parent[vertex] == vertex:
-            ended[k], k = vertex, k + 1
+            ended[count] = vertex
+            count += 1
     return ended
