@@ -10,9 +10,17 @@ from numtopo.geometry.formulas import RUN, Formula, SumOfMagnitudes, SumOfSquare
 from numtopo.runtime.gpu import THREADS, cuda
 
 TILE = 64
-ACROSS, DOWN = 16, THREADS // 16  # The threads' layout. Neighbours hold neighbouring columns.
-ROWS, COLUMNS = TILE // DOWN, TILE // ACROSS
-_STAGE, _PITCH = 16, TILE + 1  # Features staged at a time, in rows padded against bank conflicts.
+
+# The threads form a grid, in which neighbours hold neighbouring columns.
+ACROSS = 16
+DOWN = THREADS // ACROSS
+
+# Each thread's share of the tile.
+ROWS = TILE // DOWN
+COLUMNS = TILE // ACROSS
+
+_STAGE = 16  # Features that are in shared memory at a time.
+_PITCH = TILE + 1  # Their rows are padded against bank conflicts.
 
 # One compiled kernel serves all formulas, and tells them by these codes.
 _ROOT_OF_SQUARES, _SQUARES, _MAGNITUDES = range(3)
@@ -28,45 +36,69 @@ def formula_code(formula: Formula) -> int:
 
 
 @cuda.jit(device=True, inline=True)
-def tile_distances(x: Any, rows: Any, y: Any, columns: Any, metric: int, totals: Any) -> None:
-    """``totals[i, j]`` becomes the distance from the thread's i-th row to its j-th column.
+def row_in_tile(i: int) -> int:
+    """The place in the tile of this thread's i-th row."""
+    return cuda.threadIdx.x // ACROSS + DOWN * i
 
-    Those are ``rows[down + DOWN * i]`` of ``x`` and ``columns[across + ACROSS * j]`` of ``y``, where both
-    lists are in shared memory. Every thread of the block must call this.
+
+@cuda.jit(device=True, inline=True)
+def column_in_tile(j: int) -> int:
+    """The place in the tile of this thread's j-th column."""
+    return cuda.threadIdx.x % ACROSS + ACROSS * j
+
+
+@cuda.jit(device=True, inline=True)
+def _add_terms(staged_x: Any, staged_y: Any, depth: int, metric: int, run: Any) -> None:
+    """Take the first ``depth`` staged features into the thread's totals ``run``."""
+    if metric == _MAGNITUDES:
+        for k in range(depth):
+            for i in range(ROWS):
+                for j in range(COLUMNS):
+                    run[i, j] += abs(staged_y[k, column_in_tile(j)] - staged_x[k, row_in_tile(i)])
+    elif metric in (_SQUARES, _ROOT_OF_SQUARES):
+        for k in range(depth):
+            for i in range(ROWS):
+                for j in range(COLUMNS):
+                    difference = staged_y[k, column_in_tile(j)] - staged_x[k, row_in_tile(i)]
+                    run[i, j] = cuda.fma(difference, difference, run[i, j])
+
+
+@cuda.jit(device=True, inline=True)
+def tile_distances(x: Any, rows: Any, y: Any, columns: Any, metric: int, totals: Any) -> None:
+    """The distances of one tile. Every thread of the block must call this.
+
+    x, y : prepared rows.
+    rows, columns : (TILE,) in shared memory, the numbers of the tile's rows of ``x`` and of ``y``.
+    metric : a ``formula_code``.
+    totals : (ROWS, COLUMNS) in registers, gets the distances from ``row_in_tile(i)`` to ``column_in_tile(j)``.
     """
     staged_x = cuda.shared.array((_STAGE, _PITCH), x.dtype)
     staged_y = cuda.shared.array((_STAGE, _PITCH), x.dtype)
     run = cuda.local.array((ROWS, COLUMNS), x.dtype)
-    across, down = cuda.threadIdx.x % ACROSS, cuda.threadIdx.x // ACROSS
-    n_features = x.shape[1]
     for i in range(ROWS):
         for j in range(COLUMNS):
-            totals[i, j] = run[i, j] = 0
+            totals[i, j] = 0
+            run[i, j] = 0
+
+    n_features = x.shape[1]
+    feature = cuda.threadIdx.x % ACROSS  # The one that this thread copies, of those in a stage.
     for start in range(0, n_features, _STAGE):
         depth = min(_STAGE, n_features - start)
         cuda.syncthreads()
-        if across < depth:
+        if feature < depth:
             for i in range(ROWS):
-                place = down + DOWN * i
-                staged_x[across, place] = x[rows[place], start + across]
-                staged_y[across, place] = y[columns[place], start + across]
+                place = row_in_tile(i)
+                staged_x[feature, place] = x[rows[place], start + feature]
+                staged_y[feature, place] = y[columns[place], start + feature]
         cuda.syncthreads()
-        if metric == _MAGNITUDES:
-            for k in range(depth):
-                for i in range(ROWS):
-                    for j in range(COLUMNS):
-                        run[i, j] += abs(staged_y[k, across + ACROSS * j] - staged_x[k, down + DOWN * i])
-        elif metric in (_SQUARES, _ROOT_OF_SQUARES):
-            for k in range(depth):
-                for i in range(ROWS):
-                    for j in range(COLUMNS):
-                        difference = staged_y[k, across + ACROSS * j] - staged_x[k, down + DOWN * i]
-                        run[i, j] = cuda.fma(difference, difference, run[i, j])
-        if (start + _STAGE) % RUN == 0 or start + _STAGE >= n_features:
+        _add_terms(staged_x, staged_y, depth, metric, run)
+        stop = start + depth
+        if stop % RUN == 0 or stop == n_features:
             for i in range(ROWS):
                 for j in range(COLUMNS):
                     totals[i, j] += run[i, j]
                     run[i, j] = 0
+
     if metric == _ROOT_OF_SQUARES:
         for i in range(ROWS):
             for j in range(COLUMNS):
