@@ -36,12 +36,13 @@ def main() -> int:
     timing = importlib.import_module("benchmarks.timing")
     timing.DATA_FOLDER = arguments.data
     print(timing.machine(), timing.HEADER, sep="\n\n")
-    missed = False
+    has_missed = False
     for group in groups:
         for result in importlib.import_module(f"benchmarks.{group}").run():
             print(result, flush=True)
-            missed |= result.missed
-    return int(missed)
+            if result.missed:
+                has_missed = True
+    return 1 if has_missed else 0
 
 
 if __name__ == "__main__":

@@ -11,27 +11,58 @@ import subprocess
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import numtopo as nt
 from numtopo.runtime.gpu import BLOCKS, THREADS, cuda, empty, require_gpu, resident
 
+REQUIRED = 10  # Times the CPU's speed, with the data on the card.
+HEADER = (
+    "| Work | CPU | GPU, data on it | With transfers | Required | Against torch.cdist | Of arithmetic "
+    "| Of bandwidth |\n|---|--:|--:|--:|--:|--:|--:|--:|"
+)
+UNROLLED = 16
+CHAINS = 4
+
+
+class Work(NamedTuple):
+    """An amount of work, or how much of it the card does in a second."""
+
+    instructions: float
+    n_bytes: float
+
+
+class Job(NamedTuple):
+    name: str
+    shape: tuple[int, int]
+    function: Callable
+    least_work: Work
+
 
 @cuda.jit
 def multiply_add(out, n_rounds):
+    """Nothing but arithmetic, in four chains that do not wait for each other."""
     a = b = c = d = out[cuda.grid(1)]
-    x, y, z = a + np.float32(0.5), a + np.float32(0.25), a + np.float32(0.125)
+    x = a + np.float32(0.5)
+    y = a + np.float32(0.25)
+    z = a + np.float32(0.125)
     for _ in range(n_rounds):
-        for _ in range(16):
-            a, b, c, d = cuda.fma(a, x, y), cuda.fma(b, y, z), cuda.fma(c, z, x), cuda.fma(d, x, z)
+        for _ in range(UNROLLED):
+            a = cuda.fma(a, x, y)
+            b = cuda.fma(b, y, z)
+            c = cuda.fma(c, z, x)
+            d = cuda.fma(d, x, z)
     out[cuda.grid(1)] = a + b + c + d
 
 
 def best_time(function, seconds):
     """The least time of a warm call, and its result."""
-    result, times = function(), []
+    result = function()
+    times = []
     while not times or sum(times) < seconds:
         cuda.synchronize()
         start = time.perf_counter()
@@ -43,24 +74,27 @@ def best_time(function, seconds):
 
 def measured_peaks(shrink, seconds):
     """The card's float32 instructions and bytes per second."""
-    out, n_rounds = resident(np.zeros(BLOCKS * THREADS, np.float32)), max(1, 10_000 // shrink**2)
-    arithmetic, _ = best_time(lambda: multiply_add[BLOCKS, THREADS](out, n_rounds), seconds)
-    source, target = (empty(((1 << 28) // shrink**2,), np.float32) for _ in range(2))
-    copy, _ = best_time(lambda: target.copy_to_device(source), seconds)
-    return 64 * n_rounds * len(out) / arithmetic, 2 * source.nbytes / copy
+    out = resident(np.zeros(BLOCKS * THREADS, np.float32))
+    n_rounds = max(1, 10_000 // shrink**2)
+    arithmetic_time, _ = best_time(lambda: multiply_add[BLOCKS, THREADS](out, n_rounds), seconds)
+    n_instructions = CHAINS * UNROLLED * n_rounds * len(out)
+    size = (1 << 28) // shrink**2
+    source = empty((size,), np.float32)
+    target = empty((size,), np.float32)
+    copy_time, _ = best_time(lambda: target.copy_to_device(source), seconds)
+    return Work(n_instructions / arithmetic_time, (source.nbytes + target.nbytes) / copy_time)
 
 
 def jobs(shrink):
-    """(name, shape, function, instructions, bytes): the least work that the job takes."""
-
     def shaped(n, d):
         return max(4, n // shrink), max(2, d // shrink)
 
     for n, d in (shaped(20_000, 784), shaped(30_000, 2)):
-        yield "Distances", (n, d), nt.pairwise_distances, n * n * d, 4 * n * n
+        yield Job("Distances", (n, d), nt.pairwise_distances, Work(n * n * d, 4 * n * n))
     for n, d in (shaped(60_000, 784), shaped(200_000, 16)):
-        yield "Spanning tree", (n, d), nt.minimum_spanning_tree, n * n * d, 4 * n * d
-    (n, d), (count, m) = shaped(60_000, 784), shaped(10_000, 128)
+        yield Job("Spanning tree", (n, d), nt.minimum_spanning_tree, Work(n * n * d, 4 * n * d))
+    n, d = shaped(60_000, 784)
+    count, m = shaped(10_000, 128)
     batches = np.random.default_rng(0).integers(n, size=(count, m))
 
     def trees(X, device):
@@ -69,9 +103,9 @@ def jobs(shrink):
     def persistence(W, device):
         return nt.neural_persistence(W, device=device).edges
 
-    yield f"{count:,} trees of {m}", (n, d), trees, count * m * m * d, 4 * count * m * d
+    yield Job(f"{count:,} trees of {m}", (n, d), trees, Work(count * m * m * d, 4 * count * m * d))
     for r, c in (shaped(4096, 4096), shaped(32_768, 16_384)):
-        yield "Neural persistence", (r, c), persistence, r * c, 4 * r * c
+        yield Job("Neural persistence", (r, c), persistence, Work(r * c, 4 * r * c))
 
 
 def torch_time(X, seconds):
@@ -86,7 +120,7 @@ def torch_time(X, seconds):
 
 
 def compare(job, peaks, seconds):
-    name, shape, function, *work = job
+    name, shape, function, work = job
     X = np.random.default_rng(0).random(shape, np.float32)
     on_device = resident(X)
     cpu, expected = best_time(lambda: function(X, device="cpu"), seconds)
@@ -101,6 +135,7 @@ def compare(job, peaks, seconds):
         f"{name}, {shape[0]:,} × {shape[1]:,}",
         f"{1e3 * cpu:.3g} ms",
         *times,
+        f"{REQUIRED}×" if cpu / gpu >= REQUIRED else f"{REQUIRED}× MISSED",
         f"{peer / gpu:.2f}×" if peer else "",
         *shares,
     ]
@@ -116,17 +151,15 @@ def main():
     if not rehearse and subprocess.call([sys.executable, "-m", "pytest", "-q", checks]):
         sys.exit("The tests failed.")
     warnings.filterwarnings("ignore", ".*Grid size")
-    shrink, seconds = (10_000, 0) if rehearse else (1, 0.5)
+    shrink = 10_000 if rehearse else 1
+    seconds = 0 if rehearse else 0.5
     peaks = measured_peaks(shrink, seconds)
     card = "Simulator" if rehearse else cuda.get_current_device().name
     print(
         f"{card} beside {nt.get_threads()} threads: "
-        f"{2 * peaks[0] / 1e12:.1f} TFLOP/s and {peaks[1] / 1e9:.0f} GB/s measured\n"
+        f"{2 * peaks.instructions / 1e12:.1f} TFLOP/s and {peaks.n_bytes / 1e9:.0f} GB/s measured\n"
     )
-    print(
-        "| Work | CPU | GPU, data on it | With transfers | Against torch.cdist | Of arithmetic | Of bandwidth |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print(HEADER)
     for job in jobs(shrink):
         compare(job, peaks, seconds)
 

@@ -7,10 +7,15 @@ import numpy as np
 rng = np.random.default_rng(0)
 angle = rng.uniform(0, 2 * np.pi, 100)
 ring = np.column_stack([np.cos(angle), np.sin(angle), np.zeros(100)])
-shapes = {"small ring": ring, "large ring": 2.5 * ring[::-1], "ball": rng.normal((5, 0, 1), 0.3, (100, 3))}
+ball = rng.normal((5, 0, 1), 0.3, (100, 3))
+shapes = {"small ring": ring, "large ring": 2.5 * ring[::-1], "ball": ball}
 rotation = np.linalg.qr(rng.normal(size=(6, 3))).Q.T
 lines = ["name,a,b,c,d,e,f,shape"]
 for shape, points in shapes.items():
-    for row in points @ rotation + rng.normal(0, 0.03, (100, 6)):
-        lines.append(f"p{len(lines):03},{','.join(f'{value:.4f}' for value in row)},{shape}")
-(Path(__file__).parents[1] / "data" / "example.csv").write_text("\n".join(lines) + "\n")
+    noisy = points @ rotation + rng.normal(0, 0.03, (100, 6))
+    for row in noisy:
+        name = f"p{len(lines):03}"
+        numbers = ",".join(f"{value:.4f}" for value in row)
+        lines.append(f"{name},{numbers},{shape}")
+path = Path(__file__).parents[1] / "data" / "example.csv"
+path.write_text("\n".join(lines) + "\n")

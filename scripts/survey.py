@@ -14,17 +14,24 @@ import warnings
 
 import threadpoolctl
 from benchmarks.survey_cases import CASES, Variant
-from benchmarks.timing import duration, machine
+from benchmarks.timing import duration, machine, table_row
 
 import numtopo as nt
+
+HEADER = "| Work | Input | Time | Peak MB | Beside | Its time | Ratio |\n|---|---|--:|--:|---|--:|--:|"
 
 
 def variants(case):
     usual = Variant(case.n_rows)
-    yield from (Variant(37), usual, Variant(10 * case.n_rows + 1))
+    yield Variant(37)
+    yield usual
+    yield Variant(10 * case.n_rows + 1)
     if not case.is_command:
-        yield from (usual._replace(dtype="float64"), usual._replace(ties=True), usual._replace(threads=1))
-    yield from (usual._replace(metric=metric) for metric in case.metrics)
+        yield usual._replace(dtype="float64")
+        yield usual._replace(ties=True)
+        yield usual._replace(threads=1)
+    for metric in case.metrics:
+        yield usual._replace(metric=metric)
 
 
 def best_time(function):
@@ -38,29 +45,28 @@ def best_time(function):
     return min(times)
 
 
+def peak_bytes(function):
+    tracemalloc.start()
+    function()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
 def measure(case, variant):
+    """How many times as fast numtopo is, and the table's row."""
     threads = nt.get_threads()
     nt.set_threads(variant.threads or threads)
     with threadpoolctl.threadpool_limits(nt.get_threads()):
         ours, peer, theirs = case.make(variant)
-        peak = ours()  # This also compiles.
-        if not case.is_command:
-            tracemalloc.start()
-            ours()
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-        seconds, other = best_time(ours), theirs if isinstance(theirs, float) else best_time(theirs)
+        first_result = ours()  # This compiles.
+        peak = first_result if case.is_command else peak_bytes(ours)  # A command reports its own.
+        seconds = best_time(ours)
+        their_seconds = best_time(theirs) if callable(theirs) else theirs
     nt.set_threads(threads)
-    cells = (
-        case.name,
-        str(variant),
-        duration(seconds),
-        f"{peak / 1e6:.1f}",
-        peer,
-        duration(other),
-        f"{other / seconds:.2g}×",
-    )
-    return other / seconds, f"| {' | '.join(cells)} |"
+    ratio = their_seconds / seconds
+    our_cells = [case.name, str(variant), duration(seconds), f"{peak / 1e6:.1f}"]
+    return ratio, table_row(*our_cells, peer, duration(their_seconds), f"{ratio:.2g}×")
 
 
 def main():
@@ -72,11 +78,9 @@ def main():
         rows = [
             measure(case, variant) for case in CASES if pattern in case.name for variant in variants(case)
         ]
-    print(
-        machine(),
-        "\n\n| Work | Input | Time | Peak MB | Beside | Its time | Ratio |\n|---|---|--:|--:|---|--:|--:|",
-    )
-    print("\n".join(text for *_, text in sorted(rows)))
+    print(machine(), HEADER, sep="\n\n")
+    for _, text in sorted(rows):
+        print(text)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,14 @@ from benchmarks.timing import Speed, dataset, gaussian, race
 
 
 def compare(X, Y=None, required=None):
-    x, y = torch.tensor(X), torch.tensor(X if Y is None else Y)
+    x = torch.tensor(X)
+    y = torch.tensor(X if Y is None else Y)
     exact = torch.cdist(x[:100], y, compute_mode="donot_use_mm_for_euclid_dist")
     np.testing.assert_allclose(nt.pairwise_distances(X, Y)[:100], exact, rtol=1e-5)
     ours, theirs = race(lambda: nt.pairwise_distances(X, Y), lambda: torch.cdist(x, y))
-    work = f"Distances, {len(X):,} × {X.shape[1]}{'' if Y is None else f' to {len(Y):,} others'}"
+    work = f"Distances, {len(X):,} × {X.shape[1]}"
+    if Y is not None:
+        work += f" to {len(Y):,} others"
     return Speed(f"{work}, {X.dtype}", ours, "torch.cdist", theirs, required)
 
 
@@ -24,7 +27,7 @@ def hausdorff_of_duplicates():
 
 
 def run():
-    yield compare(dataset("fashion-mnist").train[:4000], required=1.5)
-    yield compare(gaussian(4000, 2), required=2)
+    yield compare(dataset("fashion-mnist").train[:4000], required=3)
+    yield compare(gaussian(4000, 2), required=6)
     yield compare(gaussian(3001, 333, dtype=np.float64), gaussian(1777, 333, dtype=np.float64))
     yield hausdorff_of_duplicates()

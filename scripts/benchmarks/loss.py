@@ -16,8 +16,10 @@ class SquaredSignatureLoss(SignatureLoss):
 
 
 def torch_loss(X, Z):
-    x, z = torch.tensor(X), torch.tensor(Z, requires_grad=True)
-    rips, signature = VietorisRipsComplex(dim=0), SquaredSignatureLoss(normalise=False)
+    x = torch.tensor(X)
+    z = torch.tensor(Z, requires_grad=True)
+    rips = VietorisRipsComplex(dim=0)
+    signature = SquaredSignatureLoss(normalise=False)
 
     def peer():
         loss = signature([x, rips(x)], [z, rips(z)])
@@ -29,7 +31,8 @@ def torch_loss(X, Z):
 def compare(X, required):
     Z = gaussian(len(X), 2)
     peer = torch_loss(X, Z)
-    (value, gradient), (their_value, their_gradient) = nt.topological_loss_and_grad(X, Z), peer()
+    value, gradient = nt.topological_loss_and_grad(X, Z)
+    their_value, their_gradient = peer()
     np.testing.assert_allclose(value, their_value, rtol=1e-4)
     assert np.linalg.norm(gradient - their_gradient) < 1e-2 * np.linalg.norm(gradient)
     ours, theirs = race(lambda: nt.topological_loss_and_grad(X, Z), peer)
@@ -39,5 +42,5 @@ def compare(X, required):
 
 def run():
     for n_rows in (32, 128, 512):
-        yield compare(dataset("fashion-mnist").train[:n_rows], 15)
+        yield compare(dataset("fashion-mnist").train[:n_rows], 20)
     yield compare(gaussian(201, 77), None)

@@ -16,7 +16,8 @@ def run():
     with tempfile.TemporaryDirectory() as folder:
 
         def seconds(*arguments):
-            start, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+            environment = os.environ | {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+            start = time.perf_counter()
             subprocess.run(
                 [sys.executable, "-m", "numtopo", *arguments],
                 cwd=folder,
@@ -31,8 +32,8 @@ def run():
 
         pd.DataFrame(gaussian(1000, 50)).add_prefix("x").to_csv(f"{folder}/x.csv", index=False)
         embed = ("embed", "x.csv", "--out", "run")
-        yield Bounded("numtopo --help", min(seconds("--help") for _ in range(5)), "s", 0.3)
-        yield Bounded("embed of a 1,000 × 50 CSV file, first ever run", seconds(*embed), "s", 45)
+        yield Bounded("numtopo --help", min(seconds("--help") for _ in range(5)), "s", 0.1)
+        yield Bounded("embed of a 1,000 × 50 CSV file, first ever run", seconds(*embed), "s", 25)
         before = cached()
-        yield Bounded("The same, warm", min(seconds(*embed) for _ in range(3)), "s", 6)
+        yield Bounded("The same, warm", min(seconds(*embed) for _ in range(3)), "s", 4)
         assert cached() == before, "A second run compiled something."

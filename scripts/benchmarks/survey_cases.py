@@ -1,10 +1,10 @@
 """The survey's cases. Each makes (our call, what it is set beside, that one's call or its seconds)."""
 
-import functools
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import gudhi.wasserstein
@@ -32,10 +32,11 @@ class Variant(NamedTuple):
 
     def rows(self, width, seed=0):
         rng = np.random.default_rng([self.n, width, seed])
-        X = np.tanh(rng.normal(size=(self.n, 5)) @ rng.normal(size=(5, width))) + rng.normal(
-            0, 0.1, (self.n, width)
-        )
-        return (np.round(2 * X) + 0.5 if self.ties else X).astype(self.dtype)
+        signal = np.tanh(rng.normal(size=(self.n, 5)) @ rng.normal(size=(5, width)))
+        X = signal + rng.normal(0, 0.1, (self.n, width))
+        if self.ties:
+            X = np.round(2 * X) + 0.5
+        return X.astype(self.dtype)
 
     def __str__(self):
         changes = [
@@ -54,26 +55,31 @@ class Case(NamedTuple):
     is_command: bool = False
 
 
-@functools.cache
+@cache
 def rates(threads):
     """The machine's multiply-adds per second in float32, and its bytes per second."""
-    a, big, best = np.ones((1500, 1500), np.float32), np.ones(1 << 26, np.float32), []
-    for function in (lambda: a @ a, big.max):
-        function()
-        start = time.perf_counter()
-        function()
-        best.append(time.perf_counter() - start)
-    return 1500**3 / best[0], big.nbytes / best[1]
+    matrix = np.ones((1500, 1500), np.float32)
+    vector = np.ones(1 << 26, np.float32)
+    return 1500**3 / warm_time(lambda: matrix @ matrix), vector.nbytes / warm_time(vector.max)
+
+
+def warm_time(function):
+    function()
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
 
 
 def floor(terms=0, n_bytes=0):
+    """The least seconds in which this machine does so many multiply-adds and reads so many bytes."""
     arithmetic, bandwidth = rates(nt.get_threads())
     return "floor", max(terms / arithmetic, n_bytes / bandwidth)
 
 
 def distances(v):
     X = v.rows(131)
-    x, unit = torch.tensor(X), functools.partial(torch.nn.functional.normalize, dim=1)
+    x = torch.tensor(X)
+    unit = partial(torch.nn.functional.normalize, dim=1)
     peers = {
         "euclidean": lambda: torch.cdist(x, x),
         "manhattan": lambda: torch.cdist(x, x, 1),
@@ -92,7 +98,8 @@ def tree(width, v):
 
 
 def batch_trees(v):
-    X, batches = v.rows(131), np.random.default_rng(0).integers(v.n, size=(v.n // 10, 77))
+    X = v.rows(131)
+    batches = np.random.default_rng(0).integers(v.n, size=(v.n // 10, 77))
     return lambda: nt.batch_spanning_trees(X, batches, v.metric), *floor(batches.size * 77 * 131 / 2)
 
 
@@ -111,7 +118,8 @@ def diagrams(ours, theirs, v):
 
 
 def hausdorff(width, v):
-    X, Y = v.rows(width), v.rows(width)[::-1] + v.rows(width, 1) / 4
+    X = v.rows(width)
+    Y = X[::-1] + v.rows(width, 1) / 4
     return (
         lambda: nt.hausdorff_distance(X, Y, v.metric),
         "SciPy, Euclidean",
@@ -121,13 +129,13 @@ def hausdorff(width, v):
 
 def stability(v):
     X = v.rows(131)
-    return lambda: nt.subsampling_stability(X, [8, 32], metric=v.metric), *floor(
-        v.n * (v.n / 2 + 400 + 256) * 131
-    )
+    n_distances = v.n * (v.n / 2 + 400 + 256)  # Of the whole, of the subsamples, and of the sampled rows.
+    return lambda: nt.subsampling_stability(X, [8, 32], metric=v.metric), *floor(n_distances * 131)
 
 
 def loss(v):
-    X, Z = v.rows(131), v.rows(3)
+    X = v.rows(131)
+    Z = v.rows(3)
     return (
         lambda: nt.topological_loss_and_grad(X, Z, metric=v.metric),
         "torch-topological, Euclidean",
@@ -136,7 +144,8 @@ def loss(v):
 
 
 def quality(v):
-    X, Z = v.rows(131), v.rows(3)
+    X = v.rows(131)
+    Z = v.rows(3)
     return (
         lambda: nt.embedding_quality(X, Z, v.metric),
         "scikit-learn's trustworthiness",
@@ -150,7 +159,8 @@ def persistence(v):
 
 
 def deep_graph(v):
-    first, second = v.rows(517), v.rows(517, 1)[:300].T.copy()
+    first = v.rows(517)
+    second = v.rows(517, 1)[:300].T.copy()
     return lambda: nt.deep_graph_persistence([first, second]), *floor(first.size * second.shape[1])
 
 
@@ -178,9 +188,8 @@ def fit(architecture, v):
 def transform(inverse, v):
     X, model, size = fitted(v)
     Z = model.transform(X)
-    return lambda: model.inverse_transform(Z) if inverse else model.transform(X), *floor(
-        v.n * (size / 2 + 144 * 128)
-    )
+    ours = partial(model.inverse_transform, Z) if inverse else partial(model.transform, X)
+    return ours, *floor(v.n * (size / 2 + 144 * 128))
 
 
 def save_and_load(v):
@@ -231,7 +240,6 @@ COMMANDS = (
     "sweep x.csv --out run --max-epochs 9",
     "doctor --no-compile",
 )
-partial = functools.partial
 CASES = [
     Case("pairwise_distances", 701, distances, OTHER_METRICS),
     Case("minimum_spanning_tree, 3 columns", 30_011, partial(tree, 3), OTHER_METRICS),
@@ -253,10 +261,10 @@ CASES = [
     Case("neural_persistence", 1001, persistence),
     Case("deep_graph_persistence", 1001, deep_graph),
     Case("convolution_persistence", 61, convolution),
-    *(
-        Case(f"fit, {name}", 5001, partial(fit, name), OTHER_METRICS * (name == "mlp"))
-        for name in ("mlp", "linear", "variational", "convolutional")
-    ),
+    Case("fit, mlp", 5001, partial(fit, "mlp"), OTHER_METRICS),
+    Case("fit, linear", 5001, partial(fit, "linear")),
+    Case("fit, variational", 5001, partial(fit, "variational")),
+    Case("fit, convolutional", 5001, partial(fit, "convolutional")),
     Case("transform", 10_001, partial(transform, False), OTHER_METRICS),
     Case("inverse_transform", 10_001, partial(transform, True)),
     Case("save and load", 501, save_and_load),

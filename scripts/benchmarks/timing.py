@@ -17,6 +17,8 @@ HEADER = "| Work | numtopo | Peer | Its time | Ratio | Required |\n|---|--:|---|
 
 
 class Speed(NamedTuple):
+    """Our seconds beside a peer's, and how many times as fast we must be."""
+
     work: str
     ours: float
     peer: str
@@ -28,10 +30,12 @@ class Speed(NamedTuple):
         return self.required is not None and self.theirs / self.ours < self.required
 
     def __str__(self):
-        required = f"{self.required:.3g}×{' MISSED' * self.missed}" if self.required else ""
-        ratio = f"{self.theirs / self.ours:.{0 if self.theirs > 100 * self.ours else 2}f}×"
-        cells = self.work, duration(self.ours), self.peer, duration(self.theirs), ratio, required
-        return f"| {' | '.join(cells)} |"
+        ratio = self.theirs / self.ours
+        ratio_text = f"{ratio:.0f}×" if ratio > 100 else f"{ratio:.2f}×"
+        required = marked(f"{self.required:.3g}×", self.missed) if self.required else ""
+        return table_row(
+            self.work, duration(self.ours), self.peer, duration(self.theirs), ratio_text, required
+        )
 
 
 class Bounded(NamedTuple):
@@ -47,8 +51,16 @@ class Bounded(NamedTuple):
         return self.value > self.limit
 
     def __str__(self):
-        limit = f"≤ {self.limit:g} {self.unit}{' MISSED' * self.missed}"
+        limit = marked(f"≤ {self.limit:g} {self.unit}", self.missed)
         return f"| {self.work} | {self.value:.3g} {self.unit} | | | | {limit} |"
+
+
+def marked(requirement, missed):
+    return f"{requirement} MISSED" if missed else requirement
+
+
+def table_row(*cells):
+    return f"| {' | '.join(cells)} |"
 
 
 def duration(seconds):
@@ -72,7 +84,8 @@ def peak_memory(code):
     """The peak resident gigabytes of a new process that runs `code`."""
     report = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     program = f"import numpy as np, numtopo as nt\n{code}{report}"
-    return int(subprocess.check_output([sys.executable, "-c", program]).split()[-1]) * 1024 / 1e9
+    kibibytes = int(subprocess.check_output([sys.executable, "-c", program]).split()[-1])
+    return kibibytes * 1024 / 1e9
 
 
 @functools.cache

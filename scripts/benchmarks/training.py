@@ -1,5 +1,6 @@
 """A training step, timed through `fit`, beside PyTorch and beside its matrix products alone."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -17,21 +18,25 @@ def torch_twin(model):
         if isinstance(layer, nt.nn.Tanh):
             modules.append(torch.nn.Tanh())
             continue
-        weight, affine = arrays[prefix + "weight"], arrays[prefix + "affine"]
-        modules.append(torch.nn.Linear(*weight.shape))
-        modules[-1].load_state_dict({"weight": weight.T, "bias": affine[0]})
+        weight = arrays[prefix + "weight"]
+        affine = arrays[prefix + "affine"]
+        linear = torch.nn.Linear(*weight.shape)
+        linear.load_state_dict({"weight": weight.T, "bias": affine[0]})
+        modules.append(linear)
         for part in layer.block.split("-"):
             if part == "relu":
                 modules.append(torch.nn.ReLU())
             elif part == "norm":
-                modules.append(norm := torch.nn.BatchNorm1d(layer.units))
+                norm = torch.nn.BatchNorm1d(layer.units)
+                modules.append(norm)
                 norm.weight.data, norm.bias.data = affine[1:]
                 norm.running_mean, norm.running_var = arrays[prefix + "running"]
     return torch.nn.Sequential(*modules)
 
 
 def torch_steps(model, X):
-    network, rows = torch_twin(model), torch.tensor(X)
+    network = torch_twin(model)
+    rows = torch.tensor(X)
     ours = model.inverse_transform(model.transform(X[:200]))
     np.testing.assert_allclose(ours, network.eval()(rows[:200]).detach(), atol=1e-3)
     optimizer = torch.optim.Adam(network.train().parameters(), 1e-4, weight_decay=1e-5, fused=True)
@@ -51,7 +56,9 @@ def product_steps(model):
     weights = [a for name, a in model.model_.parameters.arrays().items() if "weight" in name]
     for index, weight in enumerate(map(np.copy, weights)):
         x, delta = (gaussian(model.batch_size, width) for width in weight.shape)
-        products += [(x, weight), (x.T, delta)] + [(delta, weight.T)] * (index > 0)
+        products += [(x, weight), (x.T, delta)]
+        if index > 0:  # The data needs no gradient.
+            products.append((delta, weight.T))
     outputs = [a @ b for a, b in products]
 
     def run(n_steps):
@@ -66,9 +73,11 @@ def step_times(recipe, X, batch_size, n_epochs, with_products=False):
     model = nt.TopologicalAutoencoder.paper(
         recipe, batch_size=batch_size, max_epochs=n_epochs, patience=None, random_state=0
     ).fit(X)
-    peers = [torch_steps(model, X)] + [product_steps(model)] * with_products
+    peers = [torch_steps(model, X)]
+    if with_products:
+        peers.append(product_steps(model))
     n_peer_steps = model.n_steps_ // 4
-    ours, *theirs = race(lambda: model.fit(X), *(lambda p=p: p(n_peer_steps) for p in peers))
+    ours, *theirs = race(lambda: model.fit(X), *(functools.partial(peer, n_peer_steps) for peer in peers))
     return ours / model.n_steps_, *(seconds / n_peer_steps for seconds in theirs)
 
 

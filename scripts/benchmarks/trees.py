@@ -21,11 +21,11 @@ def compare(X, peer, required=None, name=""):
 
 def run():
     images = dataset("fashion-mnist").train
-    yield compare(images[:2000], "giotto-ph", 5)
-    yield compare(images[:10000], "quitefastmst", 15)
-    yield compare(gaussian(100_000, 2, dtype=np.float64), "quitefastmst", 0.8)
-    yield compare(gaussian(1_000_000, 3, dtype=np.float64), "quitefastmst", 0.8)
-    yield compare(gaussian(1_000_000, 3), "quitefastmst", 0.8)
+    yield compare(images[:2000], "giotto-ph", 15)
+    yield compare(images[:10000], "quitefastmst", 40)
+    yield compare(gaussian(100_000, 2, dtype=np.float64), "quitefastmst", 1.25)
+    yield compare(gaussian(1_000_000, 3, dtype=np.float64), "quitefastmst", 1.25)
+    yield compare(gaussian(1_000_000, 3), "quitefastmst", 1.25)
     clusters = gaussian(300_000, 4) + 30 * gaussian(50, 4).repeat(6000, axis=0)
     yield compare(clusters, "quitefastmst", name=", in 50 clusters")
     yield compare(gaussian(50_000, 9), "quitefastmst")
