@@ -4,7 +4,6 @@ from numpy import ndarray
 
 from numtopo.geometry.formulas import Formula
 from numtopo.geometry.formulas_cpu import add_term_of, finish_block_of, finish_total_of, strip_of
-from numtopo.geometry.formulas_cpu import rescaled_root as rescaled_root
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, transpose
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.jit import helper, kernel

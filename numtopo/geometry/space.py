@@ -19,9 +19,6 @@ from numtopo.runtime.limits import check_memory
 from numtopo.validation import as_floats, check_choice, is_sparse, read_only, to_host
 from numtopo.validation.devices import in_place
 
-POINT_METRICS = {name: METRICS[name].formula for name in ("euclidean", "cosine", "manhattan")}
-directions = METRICS["cosine"].prepare
-
 _CHOICES = (*METRICS, PRECOMPUTED)
 _KD_TREE_UP_TO_FEATURES = 24
 _FLOAT32_COUNTS_UP_TO_FEATURES = 2**23  # Twice this is the last count before float32 skips integers.

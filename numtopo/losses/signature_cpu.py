@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from numtopo.geometry.distances_cpu import rescaled_root
+from numtopo.geometry.formulas_cpu import rescaled_root
 from numtopo.runtime.jit import kernel
 
 

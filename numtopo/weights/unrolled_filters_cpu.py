@@ -7,7 +7,7 @@ weights stands for one edge at every output.
 import numpy as np
 from numpy import ndarray
 
-from numtopo.geometry.trees.union_find_cpu import find_root
+from numtopo.geometry.trees.union_find_cpu import ALREADY_JOINED, unite
 from numtopo.runtime.jit import helper, kernel
 from numtopo.runtime.threads import parallel_for
 
@@ -33,9 +33,7 @@ def _filter_task(
             if position == IN_PADDING:
                 continue
             source = channel * n_positions + position
-            a, b = find_root(parent, output), find_root(parent, n_outputs + source)
-            if a != b:
-                parent[max(a, b)] = min(a, b)
+            if unite(parent, output, n_outputs + source) != ALREADY_JOINED:
                 edges[f, n_found, 0] = output
                 edges[f, n_found, 1] = source
                 n_found += 1
