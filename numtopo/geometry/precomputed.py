@@ -98,3 +98,9 @@ def _worst_fault(errors: np.ndarray, tolerance: Any, given_type: np.dtype) -> tu
         return None
     worst = places[np.where(explained, 0, sizes).argmax()]
     return tuple(map(int, np.unravel_index(worst, errors.shape)))
+
+
+def beyond_rounding(errors: np.ndarray, scale: Any, given_type: np.dtype) -> int | None:
+    """The place of the worst of some distances' ``errors`` that rounding at this ``scale`` does not explain."""
+    fault = _worst_fault(errors, _ROUNDING * scale, given_type)
+    return None if fault is None else fault[0]
