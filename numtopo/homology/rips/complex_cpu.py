@@ -87,17 +87,17 @@ def number_edges(filtration: Complex, first: int) -> None:
 
 @kernel
 def incident_edges(n: int, edges: ndarray) -> Incidence:
-    """Group ``edges``, of shape (k, 2), by each of their ``n`` vertices. This is a counting sort."""
-    vertices = edges.reshape(edges.size)
+    """Group ``edges`` by each vertex in their rows, which hold both ends or just one. This is a counting sort."""
     starts = np.zeros(n + 1, np.int64)
-    for vertex in vertices:
+    for vertex in edges.reshape(edges.size):
         starts[vertex] += 1
     for vertex in range(n):
         starts[vertex + 1] += starts[vertex]
     # Each entry marks its group's end, and moves to its start as the group is filled from the back.
-    numbers = np.empty(len(vertices), np.int32)
-    for place in range(len(vertices) - 1, -1, -1):
-        vertex = vertices[place]
-        starts[vertex] -= 1
-        numbers[starts[vertex]] = place // 2
+    numbers = np.empty(edges.size, np.int32)
+    for edge in range(len(edges) - 1, -1, -1):
+        for side in range(edges.shape[1]):
+            vertex = edges[edge, side]
+            starts[vertex] -= 1
+            numbers[starts[vertex]] = edge
     return Incidence(starts, numbers)

@@ -7,7 +7,7 @@ import numpy as np
 from numtopo.homology.rips.complex_cpu import NONE, incident_edges
 from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.lunes_cpu import study_lunes
-from numtopo.homology.rips.patches_cpu import grow_patch
+from numtopo.homology.rips.patches_cpu import Neighbourhoods, grow_patch
 from numtopo.runtime.limits import check_memory
 from numtopo.runtime.threads import get_threads
 
@@ -30,22 +30,27 @@ def critical_records(filtration: Filtration, first: int, stop: int, cycles: bool
 
 
 def _study_in_patches(n: int, edges: np.ndarray, first: int, cycles: bool, apex: np.ndarray) -> np.ndarray:
-    """Each edge is studied in the patch that owns its smaller vertex."""
+    """Each edge is studied in the patch that owns its home."""
     incidence = incident_edges(n, edges)
-    greatest_degree = int(np.diff(incidence.starts).max())
-    patch_size = max(_PATCH_SIZE, 8 * greatest_degree)
+    degrees = np.diff(incidence.starts)
+    u, v = edges[:, 0], edges[:, 1]
+    homes = np.where(degrees[u] <= degrees[v], u, v)
+    graph = Neighbourhoods(edges, incidence, incident_edges(n, homes.reshape(-1, 1)), int(degrees.max()))
+    patch_size = max(_PATCH_SIZE, 8 * int(np.diff(graph.at_home.starts).max()))
     owner = np.full(n, NONE, np.int32)
     member = np.full(n, NONE, np.int32)
     place_in_patch = np.empty(n, np.int32)
     parts = [NO_RECORDS]
     for seed in _seeds(owner):
-        vertices, numbers = grow_patch(edges, incidence, seed, patch_size, owner, member)
+        vertices, numbers = grow_patch(graph, seed, patch_size, owner, member)
+        job = f"Studying a neighbourhood of {len(vertices):,} points"
+        check_memory(get_threads() * len(vertices) ** 2 / 8, job, "Lower the threshold.")
         vertices.sort()  # The patch keeps the order of the vertices, and that of the edges.
         numbers.sort()
         place_in_patch[vertices] = np.arange(len(vertices))
         patch_edges = edges.take(numbers, axis=0)
         patch_apex = np.empty(len(numbers), np.int32)
-        wanted = (owner[patch_edges[:, 0]] == seed) & (numbers >= first)
+        wanted = (owner[homes[numbers]] == seed) & (numbers >= first)
         records = _study(len(vertices), place_in_patch[patch_edges], 0, wanted, cycles, patch_apex)
 
         names = np.append(vertices, NONE).astype(np.int32)  # As an index, NONE finds itself.
