@@ -87,9 +87,10 @@ def _avoiding_rivals(network: Network, birth: int, classes: _ClassesAtDeath) -> 
     Adding the shortest cycle through the birth edge of the youngest rival that is left removes that rival, and
     brings in no younger one, so this ends. At each step a detour may remove all rivals at once.
     """
+    true_weights = network.weights
 
     def weight(cycle: np.ndarray) -> float:
-        return float(network.weights[cycle].sum())
+        return float(true_weights[cycle].sum())
 
     solutions: list[np.ndarray] = []
     so_far = np.empty(0, np.int64)
@@ -107,6 +108,8 @@ def _avoiding_rivals(network: Network, birth: int, classes: _ClassesAtDeath) -> 
             if classes.youngest_rival(candidate) == NONE:  # Labels are only hashes.
                 solutions.append(candidate)
         so_far = extended
+        network = network._replace(weights=true_weights.copy())
+        network.weights[so_far] = _LEAST_WEIGHT  # An edge that is taken again cancels.
         edge = rival
     return min(solutions, key=weight)
 
