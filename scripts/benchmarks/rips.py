@@ -1,17 +1,19 @@
-"""Rips persistence with pairs beside redzed-tda, on the field's suite and on other shapes."""
+"""Rips persistence beside redzed-tda, on the field's suite and on other shapes, and landmarks beside Ripser."""
 
 import statistics
 from pathlib import Path
 
 import numpy as np
 import redzed_tda
+from ripser import ripser
 
 import numtopo as nt
 from benchmarks import timing
-from benchmarks.timing import Bounded, Speed, dataset, gaussian, race
+from benchmarks.timing import Bounded, Speed, dataset, gaussian, peak_memory, race
 from numtopo.io.columns import Roles
 from numtopo.io.tables import read_distances
 
+N_LANDMARKS = 1500
 SUITE_FILES = [
     ("dragon_1000.txt", 1, np.inf),
     ("random_1000x8.txt", 1, np.inf),
@@ -70,6 +72,38 @@ def no_geometry():
     return Bounded("Rips, a uniform random matrix of 400 points, dimension 2", seconds, "s", 10)
 
 
+def compare_landmarks(name, X, peer_rows=None):
+    """Ripser keeps the distance from each landmark to each row, so of a long table it gets only `peer_rows`."""
+
+    def ours(rows=None):
+        return nt.rips_persistence(X[:rows], landmarks=N_LANDMARKS)
+
+    def theirs():
+        return ripser(X[:peer_rows], n_perm=N_LANDMARKS)
+
+    # Rounding can break a tie between two farthest points either way, so the diagrams need not be equal.
+    found, expected = ours(peer_rows), theirs()
+    np.testing.assert_allclose(found.error_bound, 2 * expected["r_cover"], rtol=0.05)
+    for a, b in zip(found.diagrams, expected["dgms"], strict=True):
+        assert nt.bottleneck_distance(a, b) <= found.error_bound
+    del expected
+    times = race(ours, theirs, rounds=2)
+    peer = "Ripser with n_perm" if peer_rows is None else f"Ripser with n_perm, on {peer_rows:,} rows"
+    return Speed(f"Rips, {N_LANDMARKS:,} landmarks of {name}", times[0], peer, times[1], 10)
+
+
+def landmarks():
+    yield compare_landmarks("26,000 on a torus", nt.datasets.torus(26_000, 0.05, 0)[0])
+    yield compare_landmarks("26,000 Gaussian points in 50-D", gaussian(26_000, 50))
+    if timing.DATA_FOLDER:
+        arteries = np.load(Path(timing.DATA_FOLDER, "maps", "arteries.npz"))["X"]
+        yield compare_landmarks(f"{len(arteries):,} points of arteries", arteries)
+    torus = nt.datasets.torus(1_000_000, 0.05, 0)[0].astype(np.float32)
+    yield compare_landmarks("1,000,000 on a torus", torus, peer_rows=250_000)
+    code = f"nt.rips_persistence(np.random.default_rng(0).random((1_000_000, 3)), landmarks={N_LANDMARKS})"
+    yield Bounded(f"Rips, {N_LANDMARKS:,} landmarks of 1,000,000 × 3, memory", peak_memory(code), "GB", 0.5)
+
+
 def run():
     results = []
     for result in suite():
@@ -81,6 +115,7 @@ def run():
     yield Speed(f"Rips, geometric mean of these {len(results)}", ours, "redzed-tda", theirs, 2)
     yield from others()
     yield no_geometry()
+    yield from landmarks()
 
     models = [
         nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=6, random_state=0) for d in (1, 0)

@@ -15,6 +15,7 @@ answer "nothing", and only the few *critical* simplices are paired. Read the fil
 The rest can be read when it is met:
 
 - ``edge_lists_cpu`` and ``graph`` pick and sort edges, and ``close_pairs`` finds them with no matrix.
+- ``missing_edges`` reads a matrix that leaves edges out, and ``error_bounds`` says what landmarks lose.
 - ``last_birth_cpu`` says how far to sort at first.
 - ``bitsets_cpu`` holds sets of vertices, and ``patches_cpu`` keeps them short in a large sparse graph.
 - ``cascades_cpu`` finds the edges that the topological loss needs.

@@ -70,9 +70,8 @@ class Filtration:
 
         n_edges = self._expected_edges()
         self.is_sparse = n > _MATRIX_UP_TO and n_edges < n * n / 32
-        if n > _TINY:
-            entry_bytes = 0 if self.is_sparse else space.dtype.itemsize + 4  # A distance and an edge number.
-            self._check_size(n_edges, "about", n * n * entry_bytes)
+        entry_bytes = 0 if self.is_sparse else space.dtype.itemsize + 4  # A distance and an edge's number.
+        check_size(n, n_edges, "about", n * n * entry_bytes)
         if not self.is_sparse:
             self._table = np.zeros(n * n, np.uint32)
             if isinstance(space, Space):
@@ -98,15 +97,9 @@ class Filtration:
             enclosing_radius = float(matrix.max(axis=1).min())  # From there on, the complex is a cone.
             self._limit = min(self._limit, enclosing_radius)
 
-    def _check_size(self, n_edges: float, qualifier: str = "at least", square_bytes: int = 0) -> None:
-        job = f"A Rips complex of {self.n:,} points and {qualifier} {round(n_edges):,} edges"
-        check_memory(_BYTES_PER_EDGE * n_edges + square_bytes, job, _REMEDY)
-        if n_edges > _MAX_EDGES:
-            raise TooLargeError(f"{job} has more than the {_MAX_EDGES:,} that can be numbered. {_REMEDY}")
-
     def _fits(self, n_edges: float) -> bool:
         try:
-            self._check_size(n_edges)
+            check_size(self.n, n_edges)
         except TooLargeError:
             return False
         return True
@@ -144,7 +137,7 @@ class Filtration:
             _, edges, lengths = self._space.up_to(stop)
             edges = edges.astype(np.int32, copy=False)
         else:
-            edges, lengths = in_order(*edges_within(self._space, stop, self._check_size))
+            edges, lengths = in_order(*edges_within(self._space, stop, functools.partial(check_size, self.n)))
         if self.is_sparse:
             n_slots = 1 << (2 * len(edges) + 1).bit_length()  # A power of two that stays half empty.
             self._table = np.zeros(n_slots, np.uint32)
@@ -177,6 +170,16 @@ class Filtration:
         n_passed = int(self._sample.searchsorted(passed, "right"))
         place = int(growth * n_passed) + 4
         return float(self._sample[place]) if place < len(self._sample) else math.inf
+
+
+def check_size(n: int, n_edges: float, qualifier: str = "at least", square_bytes: int = 0) -> None:
+    """Refuse a complex on ``n`` points whose edges, with ``square_bytes`` of n × n tables, cannot fit."""
+    if n <= _TINY:
+        return
+    job = f"A Rips complex of {n:,} points and {qualifier} {round(n_edges):,} edges"
+    check_memory(_BYTES_PER_EDGE * n_edges + square_bytes, job, _REMEDY)
+    if n_edges > _MAX_EDGES:
+        raise TooLargeError(f"{job} has more than the {_MAX_EDGES:,} that can be numbered. {_REMEDY}")
 
 
 @functools.cache

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numtopo.geometry.trees.forest import Forest
 from numtopo.homology.rips.edge_lists_cpu import sort_keys, take_sorted
 
 
@@ -17,6 +18,20 @@ class Graph(NamedTuple):
     @property
     def dtype(self) -> np.dtype:
         return self.lengths.dtype
+
+    @property
+    def unit(self) -> float:
+        """As for a ``Space``. A graph's lengths are taken as they are."""
+        return 1.0
+
+    def in_true_units(self, lengths: np.ndarray) -> np.ndarray:
+        return lengths
+
+    def spanning_forest(self) -> tuple[np.ndarray, np.ndarray]:
+        """The edges of the minimum spanning forest in their order, and their lengths."""
+        forest = Forest(self.n, self.dtype)
+        forest.add(self.edges.astype(np.int64), self.lengths)
+        return forest.in_order()
 
     def up_to(self, length: float) -> "Graph":
         """The edges that are no longer than ``length``, which must be a number of the graph's float type."""

@@ -1,41 +1,135 @@
 """Vietoris-Rips persistence."""
 
+import dataclasses
 import math
 import numbers
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numtopo.geometry.landmarks import farthest_points
+from numtopo.geometry.metrics import METRICS, PRECOMPUTED
 from numtopo.geometry.space import Space, as_space
+from numtopo.geometry.streaming import held_subspace, streamed_space
 from numtopo.geometry.trees.spanning_tree import spanning_tree
 from numtopo.geometry.trees.union_find_cpu import ending_components
 from numtopo.homology.rips.complex_cpu import NONE
-from numtopo.homology.rips.filtration import Filtration
+from numtopo.homology.rips.error_bounds import matrix_bound, metric_bound
+from numtopo.homology.rips.filtration import Filtration, check_size
+from numtopo.homology.rips.graph import Graph
+from numtopo.homology.rips.missing_edges import precomputed_source
 from numtopo.homology.rips.origin import Bars, keep_origin
 from numtopo.homology.rips.pairing import Pairing, pair_loops, pair_voids
 from numtopo.homology.rips.result import RipsPersistence
-from numtopo.validation import check_choice
+from numtopo.runtime.limits import TooLargeError
+from numtopo.validation import check_choice, check_integer
+
+_METRIC_CHOICES = (*METRICS, PRECOMPUTED)
 
 
 def rips_persistence(
-    X: ArrayLike, max_dim: int = 1, metric: str = "euclidean", threshold: float = math.inf
+    X: ArrayLike,
+    max_dim: int = 1,
+    metric: str = "euclidean",
+    threshold: float = math.inf,
+    landmarks: int | None = None,
 ) -> RipsPersistence:
-    """The persistence of the Rips filtration of the rows of ``X``, in dimensions 0 to ``max_dim`` ≤ 2.
+    """The persistent homology of the Rips filtration of the rows of ``X``. Scales are distances, not radii.
 
-    With ``metric="precomputed"``, ``X`` is a distance matrix, square or condensed as by SciPy's ``pdist``.
-    Scales are distances, not radii. Edges longer than ``threshold`` are left out.
+    Parameters
+    ----------
+    X : array_like or sparse matrix
+        A row for each point. With ``metric="precomputed"`` it is a matrix of distances: square, condensed as
+        by SciPy's ``pdist``, or sparse. There ``inf`` or a missing entry means no edge, and a stored zero is an
+        edge. A sparse matrix may hold an edge on one side of the diagonal only, as a neighbour graph does.
+    max_dim : {0, 1, 2}
+        The highest dimension: components, loops or voids.
+    metric : str
+        One that ``pairwise_distances`` takes, or "precomputed".
+    threshold : float
+        Longer edges are left out.
+    landmarks : int, optional
+        Use at most so many rows: the first, and then each time the one farthest from those before. Time and
+        memory are then linear in the rows of ``X``, and the result's ``error_bound`` says what was lost.
+
+    Returns
+    -------
+    RipsPersistence
+        The diagrams, with the critical edges and a cycle for each bar.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import numtopo as nt
+    >>> angles = np.linspace(0, 2 * np.pi, 10_000, endpoint=False)
+    >>> circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    >>> ph = nt.rips_persistence(circle, landmarks=100)
+    >>> ph.diagrams[1].round(1).tolist(), round(ph.error_bound, 1)
+    ([[0.1, 1.7]], 0.1)
     """
     check_choice("max_dim", max_dim, (0, 1, 2))
     if not (isinstance(threshold, numbers.Real) and float(threshold) >= 0):
         raise ValueError(f"threshold must be a number of at least 0, not {threshold!r}.")
-    return space_persistence(as_space(X, metric), max_dim, float(threshold))
+    check_choice("metric", metric, _METRIC_CHOICES)
+    threshold = float(threshold)
+    try:
+        if landmarks is not None:
+            return _of_landmarks(X, max_dim, metric, threshold, check_integer("landmarks", landmarks, 1))
+        if metric == PRECOMPUTED:
+            return space_persistence(precomputed_source(X), max_dim, threshold)
+        _refuse_early(X, max_dim, threshold)
+        return space_persistence(as_space(X, metric), max_dim, threshold)
+    except TooLargeError as error:
+        if landmarks is None:
+            remedy = "Or pass the points with landmarks=2000, for diagrams with a bound on their error."
+        else:
+            remedy = "Or use fewer landmarks."
+        raise TooLargeError(f"{error} {remedy}") from None
 
 
-def space_persistence(space: Space, max_dim: int, threshold: float = math.inf) -> RipsPersistence:
+def _refuse_early(X: Any, max_dim: int, threshold: float, landmarks: int | None = None) -> None:
+    """With no threshold the number of rows decides, so a table that is too long need not be read."""
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    if max_dim > 0 and threshold == math.inf and len(shape) > 1:
+        n = shape[0] if landmarks is None else min(shape[0], landmarks)
+        check_size(n, n * (n - 1) / 2, "about")
+
+
+def _of_landmarks(X: Any, max_dim: int, metric: str, threshold: float, count: int) -> RipsPersistence:
+    _refuse_early(X, max_dim, threshold, count)
+    space = precomputed_source(X) if metric == PRECOMPUTED else streamed_space(X, metric)
+    if isinstance(space, Graph):
+        raise ValueError(
+            "landmarks needs the distance between every two rows, and this matrix leaves some out. "
+            "Pass the points themselves, or lower the threshold in place of landmarks."
+        )
+    n, n_features = space.rows.shape
+    rows, radius = farthest_points(space, count) if count < n else (np.arange(n), 0.0)
+    rows = np.sort(rows)  # So that ties between edges go as they do among all rows.
+    chosen = held_subspace(space, rows)
+    result = space_persistence(chosen, max_dim, threshold)
+    if metric == PRECOMPUTED:
+        bound = matrix_bound(space, rows)
+    else:
+        bound = metric_bound(METRICS[metric], n_features, chosen, radius)
+    names = np.append(rows, NONE)  # As an index, NONE finds itself.
+    return dataclasses.replace(
+        result,
+        pairs=[names[pairs] for pairs in result.pairs],
+        error_bound=bound.under(threshold / space.unit) * space.unit,
+        landmarks=rows,
+    )
+
+
+def space_persistence(space: Space | Graph, max_dim: int, threshold: float = math.inf) -> RipsPersistence:
     """``rips_persistence`` for input that is checked already."""
     limit = threshold / space.unit
     if max_dim == 0:
-        diagram, pairs = _component_bars(len(space.rows), *spanning_tree(space), limit)
+        if isinstance(space, Graph):
+            diagram, pairs = _component_bars(space.n, *space.spanning_forest(), limit)
+        else:
+            diagram, pairs = _component_bars(len(space.rows), *spanning_tree(space), limit)
         return RipsPersistence([space.in_true_units(diagram)], [pairs], threshold)
 
     filtration = Filtration(space, limit, stop_after_loops=max_dim == 1)
@@ -52,7 +146,7 @@ def space_persistence(space: Space, max_dim: int, threshold: float = math.inf) -
         diagrams.append(space.in_true_units(bars.scales.copy()))
         all_pairs.append(pairs)
         all_bars.append(bars)
-    return RipsPersistence(diagrams, all_pairs, threshold, keep_origin(space, filtration, all_bars))
+    return RipsPersistence(diagrams, all_pairs, threshold, origin=keep_origin(space, filtration, all_bars))
 
 
 def _bars(filtration: Filtration, pairing: Pairing) -> tuple[Bars, np.ndarray]:

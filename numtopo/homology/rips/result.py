@@ -26,6 +26,11 @@ class RipsPersistence:
         vertex, twice, of the component that ends.
     threshold : float
         The scale up to which the filtration goes.
+    error_bound : float
+        In each dimension, the bottleneck distance to the diagram of all rows is at most this. It is 0 without
+        landmarks. With them it is infinite if a threshold may have cut a bar short.
+    landmarks : ndarray of int or None
+        The rows of ``X`` that were used, in ascending order, if ``landmarks`` was given.
     origin : object
         What ``cycle`` works from: a copy of the rows or of the shortest edges, whichever is smaller.
     """
@@ -33,6 +38,8 @@ class RipsPersistence:
     diagrams: list[np.ndarray]
     pairs: list[np.ndarray]
     threshold: float
+    error_bound: float = 0.0
+    landmarks: np.ndarray | None = None
     origin: Origin | None = None
 
     def betti(self, scale: ArrayLike) -> np.ndarray:
@@ -123,11 +130,15 @@ class RipsPersistence:
             vertex, _, u, v = self.pairs[0][bar]
             return np.array([[vertex]] if u == NONE else [[u], [v]])
         assert self.origin is not None  # Only a result with max_dim=0 has none.
-        return self.origin.cycle(dim, bar)
+        simplices = self.origin.cycle(dim, bar)
+        return simplices if self.landmarks is None else self.landmarks[simplices]
 
     def _diagram(self, dim: int) -> np.ndarray:
         check_choice("dim", dim, range(len(self.diagrams)))
         return self.diagrams[dim]
 
     def __repr__(self) -> str:
-        return f"RipsPersistence(bars={list(map(len, self.diagrams))}, threshold={self.threshold})"
+        described = f"bars={list(map(len, self.diagrams))}, threshold={self.threshold}"
+        if self.landmarks is not None:
+            described += f", landmarks={len(self.landmarks)}, error_bound={self.error_bound:.3g}"
+        return f"RipsPersistence({described})"
