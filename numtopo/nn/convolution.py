@@ -5,6 +5,7 @@ Between layers an image is one flat row, with its channels last.
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,20 +36,20 @@ class _Images:
     width: int
     channels: int
 
-    @property
+    @cached_property
     def _window_grid(self) -> tuple[int, int]:
         """The number of windows down and across an image, which is the size of the smaller side."""
         return _half(self.height), _half(self.width)
 
-    @property
+    @cached_property
     def _n_windows(self) -> int:
         return _half(self.height) * _half(self.width)
 
-    @property
+    @cached_property
     def _window_size(self) -> int:
         return SIDE * SIDE * self.channels
 
-    @property
+    @cached_property
     def _image_size(self) -> int:
         return self.height * self.width * self.channels
 

@@ -1,5 +1,7 @@
 """The dense block: a product, a bias, batch norm and ReLU as one primitive."""
 
+from __future__ import annotations  # Or else each step would evaluate those of the closures anew.
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

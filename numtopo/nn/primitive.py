@@ -17,6 +17,8 @@ value first, on plain arrays, and hands it over with a closure::
         return record(x, values**2, backward)
 """
 
+from __future__ import annotations  # Or else each step would evaluate those of the closures anew.
+
 from collections.abc import Callable
 from typing import Any
 
