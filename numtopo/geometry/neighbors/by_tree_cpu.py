@@ -10,7 +10,7 @@ from numtopo.geometry.kd.bounds_cpu import box_distances, nearer_child, point_di
 from numtopo.geometry.kd.tree_cpu import LEAF, LEAVES_PER_TASK, MAX_DEPTH, KdTree, points_under
 from numtopo.geometry.neighbors.lists_cpu import Neighbors
 from numtopo.runtime.integers import ceil_divide
-from numtopo.runtime.jit import helper, inline, kernel
+from numtopo.runtime.jit import borrowing, helper, inline, kernel
 from numtopo.runtime.threads import parallel_for
 from numtopo.runtime.vectors import bits, load, sixteen, store, where
 from numtopo.runtime.views import item, stack_vectors
@@ -56,7 +56,7 @@ def _insert(lists: _LeafLists, distances: Any, name: int) -> None:
         place -= 1
 
 
-@helper(_nrt=False)
+@borrowing
 def _search_under(
     root: int, tree: KdTree, start: int, metric: Formula, rounding: ndarray, stack: ndarray, lists: _LeafLists
 ) -> None:

@@ -12,7 +12,7 @@ from numtopo.geometry.distances_cpu import distance_strip
 from numtopo.geometry.formulas import Formula
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, TILE_ROWS
 from numtopo.runtime.integers import ceil_divide
-from numtopo.runtime.jit import helper, inline, kernel
+from numtopo.runtime.jit import borrowing, helper, inline, kernel
 from numtopo.runtime.threads import parallel_for
 from numtopo.runtime.vectors import bits, count_bits, lesser, load, lowest_bit, narrow, sixteen, store, wide
 from numtopo.runtime.views import flipped, item, prefetch, stack_vectors, window
@@ -111,7 +111,7 @@ def _offer_strip(
             _offer_row(block, i, names, left, lists, item(asking, i))
 
 
-@helper(_nrt=False)
+@borrowing
 def _gather(rows: ndarray, chosen: ndarray, out: ndarray) -> None:
     """``out[:] = rows[chosen]``."""
     zero = narrow(rows, 0)

@@ -15,7 +15,7 @@ from numtopo.geometry.formulas import RUN, Formula
 from numtopo.geometry.formulas_cpu import add_term_of, finish_total_of
 from numtopo.geometry.neighbors.lists_cpu import Neighbors, insert
 from numtopo.runtime.integers import ceil_divide
-from numtopo.runtime.jit import helper, inline, kernel
+from numtopo.runtime.jit import borrowing, helper, inline, kernel
 from numtopo.runtime.threads import parallel_for
 from numtopo.runtime.variants import by_class
 from numtopo.runtime.vectors import bits, greater, load, lowest_bit, narrow, sixteen, smallest, store
@@ -67,7 +67,7 @@ LAST_STEPS: dict[type, Any] = {
 _last_step_of = by_class(LAST_STEPS)
 
 
-@helper(_nrt=False)
+@borrowing
 def _pair_total(x: SparseRows, i: int, y: SparseRows, j: int, metric: Formula) -> float:
     """The total of row i of ``x`` and row j of ``y``. The features that neither stores add nothing."""
     zero = narrow(x.values, 0)
@@ -112,7 +112,7 @@ def _make_panel(queries: SparseRows, asking: ndarray, slots: ndarray) -> _Panel:
     return _Panel(slots, values)
 
 
-@helper(_nrt=False)
+@borrowing
 def _screen(
     panel: _Panel,
     queries: SparseRows,
