@@ -83,6 +83,21 @@ def test_a_noisy_circle_gives_the_shortest_path_round_it(rng):
     assert D[*cycle[1:].T].sum() == pytest.approx(shortest_way_round(D, *cycle[0]))
 
 
+def test_searching_all_classes_of_walks_shortens_some_cycles(rng, monkeypatch):
+    D = squareform(rng.random(40 * 39 // 2))
+    ph = nt.rips_persistence(D, metric="precomputed")
+
+    def lengths():
+        return np.array([D[*ph.cycle(1, bar).T].sum() for bar in ph.longest(1)])
+
+    searched = lengths()
+    monkeypatch.setattr("numtopo.homology.rips.cycles._MOST_COVERING_EDGES", 0)
+    assert_true_cycles(ph, D)
+    gains = lengths() - searched
+    assert gains.min() > -1e-6
+    assert gains.max() > 0.01
+
+
 def test_a_loop_that_merges_with_an_older_one_is_both_rims():
     ring = np.exp(2j * np.pi * np.arange(24) / 24)
     lower = np.column_stack([ring.real, ring.imag, np.zeros(24)])

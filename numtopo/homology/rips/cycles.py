@@ -21,6 +21,8 @@ from numtopo.homology.rips.cycles_cpu import (
 from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.pairing import Pairing, relations_at_death, rivals_of
 
+_MOST_COVERING_EDGES = 400_000  # A search of so many takes about ten milliseconds.
+_LABEL_BITS = 62
 _LEAST_WEIGHT = 1e-9  # In birth lengths. Among equally long paths, the one with the fewest edges wins.
 
 
@@ -37,7 +39,13 @@ def loop_cycle(filtration: Filtration, pairing: Pairing, index: int) -> np.ndarr
         chain, _ = _shortest_through(network, birth)
     else:
         classes = _ClassesAtDeath(filtration, pairing, index, rivals)
-        chain = _avoiding_rivals(network._replace(labels=classes.edge_labels()), birth, classes)
+        network = network._replace(labels=classes.edge_labels())
+        chain = _avoiding_rivals(network, birth, classes)
+        n_labels = 2 ** len(rivals)
+        if n_labels * max(birth, filtration.n) <= _MOST_COVERING_EDGES:
+            walk = _shortest_walk(network, birth, n_labels)
+            if walk is not None and network.weights[walk].sum() < network.weights[chain].sum():
+                chain = walk
     return walking_order(filtration.edges[np.sort(chain)])
 
 
@@ -61,9 +69,14 @@ class _ClassesAtDeath:
         self._relations = relations_at_death(filtration, 1, keys, pairing, index)
 
     def edge_labels(self) -> np.ndarray:
-        """Rivals get random labels, and all else follows from them."""
+        """Each rival gets a bit or, if there are too many, a random label. All else follows from those."""
         of_classes = np.zeros(len(self._births), np.int64)
-        of_classes[self._rivals] = np.random.default_rng(0).integers(1, 2**63, len(self._rivals))
+        if len(self._rivals) <= _LABEL_BITS:
+            of_classes[self._rivals] = 1 << np.arange(len(self._rivals))
+        else:
+            of_classes[self._rivals] = np.random.default_rng(0).integers(
+                2**_LABEL_BITS, size=len(self._rivals)
+            )
         for dead, older in self._relations.items():
             of_classes[dead] = np.bitwise_xor.reduce(of_classes[older])
         labels = np.zeros(self._births[-1] + 1, np.int64)
@@ -117,28 +130,41 @@ def _avoiding_rivals(network: Network, birth: int, classes: _ClassesAtDeath) -> 
 def _shortest_through(network: Network, edge: int) -> tuple[np.ndarray, Paths]:
     """The shortest cycle whose last edge is ``edge``, and the shortest paths from that edge's first end."""
     u, v = network.edges[edge].tolist()
-    paths = shortest_paths(network, u, edge)
+    paths = shortest_paths(network, u, edge, 1)
     return np.array([edge, *_path(network, paths, v)]), paths
 
 
 def _detour(network: Network, edge: int, from_first_end: Paths, label: int) -> np.ndarray | None:
     """A short cycle with the given ``label`` whose last edge is ``edge``, if two shortest paths make one."""
-    from_second_end = shortest_paths(network, int(network.edges[edge, 1]), edge)
+    from_second_end = shortest_paths(network, int(network.edges[edge, 1]), edge, 1)
     bridge, a, b = best_bridge(network, edge, from_first_end, from_second_end, label ^ network.labels[edge])
     if bridge == NONE:
         return None
-    walk = [edge, *_path(network, from_first_end, a), bridge, *_path(network, from_second_end, b)]
+    return _modulo_two(
+        [edge, *_path(network, from_first_end, a), bridge, *_path(network, from_second_end, b)]
+    )
+
+
+def _shortest_walk(network: Network, birth: int, n_labels: int) -> np.ndarray | None:
+    """The shortest closed walk through the ``birth`` edge that bounds at the death, if one does."""
+    u, v = network.edges[birth].tolist()
+    path = _path(network, shortest_paths(network, u, birth, n_labels), v, int(network.labels[birth]))
+    return _modulo_two([birth, *path]) if path else None
+
+
+def _modulo_two(walk: list[int]) -> np.ndarray:
     numbers, counts = np.unique(walk, return_counts=True)
     return numbers[counts % 2 == 1]
 
 
-def _path(network: Network, paths: Paths, vertex: int) -> list[int]:
-    """The edges from ``vertex`` back to the root."""
+def _path(network: Network, paths: Paths, vertex: int, label: int = 0) -> list[int]:
+    """The edges from ``vertex`` back to the root, on the path with this ``label``, if there is one."""
     path = []
-    while (edge := int(paths.last_edge[vertex])) != NONE:
+    while (edge := int(paths.last_edge[vertex * paths.n_labels + label % paths.n_labels])) != NONE:
         path.append(edge)
         u, v = network.edges[edge].tolist()
         vertex = v if vertex == u else u
+        label ^= int(network.labels[edge])
     return path
 
 

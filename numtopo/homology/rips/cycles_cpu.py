@@ -24,11 +24,12 @@ class Network(NamedTuple):
 
 
 class Paths(NamedTuple):
-    """For each vertex, a shortest path from one root."""
+    """A shortest path from one root to each vertex, or to each vertex with each label."""
 
     distance: ndarray  # Infinite where there is none.
     last_edge: ndarray  # NONE at the root.
     label: ndarray
+    n_labels: int  # The path to vertex v with label k is entry v * n_labels + k. With 1, any label does.
 
 
 @kernel
@@ -74,31 +75,37 @@ def spread_labels(filtration: Complex, first: int, labels: ndarray) -> None:
 
 
 @kernel
-def shortest_paths(network: Network, root: int, stop: int) -> Paths:
-    """Dijkstra's algorithm from ``root``, on the edges before number ``stop``."""
+def shortest_paths(network: Network, root: int, stop: int, n_labels: int) -> Paths:
+    """Dijkstra's algorithm from ``root``, on the edges before number ``stop``.
+
+    ``n_labels`` is 1, or a power of two above all labels. Then this runs on the covering graph that has a copy
+    of each vertex for each label.
+    """
     starts, numbers = network.incidence
-    n = len(starts) - 1
-    distance = np.full(n, np.inf)
-    last_edge = np.full(n, NONE)
-    label = np.zeros(n, np.int64)
-    distance[root] = 0
-    waiting = [(0.0, root)]
+    n_copies = (len(starts) - 1) * n_labels
+    distance = np.full(n_copies, np.inf)
+    last_edge = np.full(n_copies, NONE)
+    label = np.zeros(n_copies, np.int64)
+    distance[root * n_labels] = 0
+    waiting = [(0.0, root * n_labels)]
     while waiting:
-        so_far, u = heapq.heappop(waiting)
-        if so_far > distance[u]:  # A shorter path came later.
+        so_far, here = heapq.heappop(waiting)
+        if so_far > distance[here]:  # A shorter path came later.
             continue
+        u = here // n_labels
         for place in range(starts[u], starts[u + 1]):
             edge = np.int64(numbers[place])
             if edge >= stop:
                 break
-            v = other_end(network.edges, edge, u)
+            new_label = label[here] ^ network.labels[edge]
+            there = other_end(network.edges, edge, u) * n_labels + (new_label & (n_labels - 1))
             offer = so_far + network.weights[edge]
-            if offer < distance[v]:
-                distance[v] = offer
-                last_edge[v] = edge
-                label[v] = label[u] ^ network.labels[edge]
-                heapq.heappush(waiting, (offer, v))
-    return Paths(distance, last_edge, label)
+            if offer < distance[there]:
+                distance[there] = offer
+                last_edge[there] = edge
+                label[there] = new_label
+                heapq.heappush(waiting, (offer, there))
+    return Paths(distance, last_edge, label, n_labels)
 
 
 @kernel
