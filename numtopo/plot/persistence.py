@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from numtopo.homology.diagrams.bars import as_diagrams, count_alive
+from numtopo.homology.diagrams.significance import USUAL_LEVEL, loop_p_values
 from numtopo.plot.axes import axes_or_new
 
 _MAX_BARS = 40
@@ -45,6 +46,8 @@ def _colour(dim: int | None) -> str:
 def diagram(result: Any, ax: Axes | None = None) -> Axes:
     """Draw each bar as a point (birth, death). Those that never die lie on the dotted line.
 
+    Loops that the diagram shows to be significant at 5% are circled. ``find_loops`` also sees through noise.
+
     Parameters
     ----------
     result : RipsPersistence, array_like of shape (k, 2), or list of those arrays
@@ -74,9 +77,21 @@ def diagram(result: Any, ax: Axes | None = None) -> Axes:
     for dim, bars in given.diagrams.items():
         births, deaths = given.clipped(bars)
         ax.scatter(births, deaths, 12, color=_colour(dim), alpha=0.7, linewidths=0, label=_label("H", dim))
+    _circle_significant_loops(ax, given)
     ax.set(xlabel="birth", ylabel="death", aspect="equal")
     ax.legend(loc="lower right")
     return ax
+
+
+def _circle_significant_loops(ax: Axes, given: _Bars) -> None:
+    if 1 not in given.diagrams:
+        return
+    loops = given.diagrams[1]
+    significant = loops[loop_p_values(loops, given.threshold) <= USUAL_LEVEL]
+    if len(significant):
+        births, deaths = given.clipped(significant)
+        label = f"p ≤ {USUAL_LEVEL}"
+        ax.scatter(births, deaths, 110, facecolors="none", edgecolors="black", linewidths=1, label=label)
 
 
 def barcode(result: Any, ax: Axes | None = None) -> Axes:
