@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from numtopo.geometry.trees.spanning_tree import minimum_spanning_tree as minimum_spanning_tree
     from numtopo.homology.diagrams.bottleneck import bottleneck_distance as bottleneck_distance
     from numtopo.homology.diagrams.wasserstein import wasserstein_distance as wasserstein_distance
+    from numtopo.homology.loops.finder import find_loops as find_loops
     from numtopo.homology.rips.persistence import rips_persistence as rips_persistence
     from numtopo.homology.subsampling import subsampling_stability as subsampling_stability
     from numtopo.losses.topological import topological_loss as topological_loss
@@ -48,6 +49,7 @@ _HOMES = {
     "convolution_persistence": "weights.unrolled_filters",
     "deep_graph_persistence": "weights.deep_graph",
     "embedding_quality": "quality",
+    "find_loops": "homology.loops.finder",
     "get_threads": "runtime.threads",
     "hausdorff_distance": "geometry.hausdorff",
     "minimum_spanning_tree": "geometry.trees.spanning_tree",
