@@ -101,6 +101,23 @@ def persistence(parser: ArgumentParser) -> None:
     _add_json(parser)
 
 
+def loops(parser: ArgumentParser) -> None:
+    _add_data(parser)
+    add = parser.add_argument
+    add(
+        "--out",
+        default="loops",
+        metavar="DIR",
+        help="an earlier result moves to DIR/earlier (default: loops)",
+    )
+    _add_metric(parser)
+    add = parser.add_argument_group("searching", argument_default=argparse.SUPPRESS).add_argument
+    add("--alpha", type=float, metavar="P", help="the greatest p-value of a significant loop (default: 0.05)")
+    add("--landmarks", type=int, metavar="N", help="the points that stand for large data (default: 1000)")
+    add("--seed", dest="random_state", type=int, metavar="N", help="one seed gives one result (default: 0)")
+    _add_json(parser)
+
+
 def neural_persistence(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("checkpoints", nargs="+", metavar="CHECKPOINT", help="a file of weights, a shard index or a folder")

@@ -14,6 +14,7 @@ COMMANDS = {
     "transform": "Embed new rows with a saved model.",
     "evaluate": "Score any method's embedding.",
     "persistence": "Compute Vietoris-Rips persistence diagrams.",
+    "loops": "Find the significant loops, the rows that form them, and each row's phase.",
     "neural-persistence": "Measure the neural persistence of checkpoints.",
     "sweep": "Search settings on this machine or a cluster.",
     "doctor": "Show versions, threads, BLAS, GPU and kernel cache, and compile the kernels.",

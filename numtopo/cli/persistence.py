@@ -63,9 +63,9 @@ def _longest(bars: np.ndarray) -> str:
 
 def _draw(target: Path, result: RipsPersistence) -> None:
     from numtopo import plot
-    from numtopo.plot.axes import offscreen
+    from numtopo.plot.axes import offscreen_grid
 
-    left, middle, right = offscreen(14, 4.5, n_panels=3)
+    left, middle, right = offscreen_grid(14, 4.5, 1, 3)
     plot.diagram(result, left)
     plot.barcode(result, middle)
     plot.betti_curves(result, right)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,6 +40,28 @@ def write_embedding(path: Path, embedding: np.ndarray, table: Table) -> None:
 
 def _unlike_a_coordinate(name: str) -> str:
     return f"{name} (input)" if COORDINATE.fullmatch(name) else name
+
+
+def write_phases(path: Path, phases: Sequence[np.ndarray], table: Table) -> None:
+    """Each row's number, its phase in each loop or else an empty cell, and the columns that were no features."""
+    numbers = {"row": np.arange(1, table.features.shape[0] + 1)}
+    for number, phase in enumerate(phases, 1):
+        numbers[f"phase{number}"] = np.where(np.isnan(phase), None, phase)  # type: ignore[call-overload]
+    _write_beside(path, numbers, table.carried)
+
+
+def write_cycles(path: Path, cycles: Sequence[np.ndarray], table: Table) -> None:
+    """The rows that form each loop, in order and counted from 1, with their columns that were no features."""
+    rows = np.concatenate([np.empty(0, int), *cycles])
+    loop_numbers = np.repeat(np.arange(1, len(cycles) + 1), [len(cycle) for cycle in cycles])
+    carried = {name: column[rows] for name, column in table.carried.items()}
+    _write_beside(path, {"loop": loop_numbers, "row": rows + 1}, carried)
+
+
+def _write_beside(path: Path, numbers: Mapping[str, np.ndarray], carried: Mapping[str, np.ndarray]) -> None:
+    names = distinct([f"{name} (input)" if name in numbers else name for name in carried])
+    with replacing(path) as file:
+        write_csv(file, numbers, dict(zip(names, carried.values(), strict=True)))
 
 
 def write_csv(file: BinaryIO, numbers: Mapping[str, np.ndarray], texts: Mapping[str, np.ndarray]) -> None:

@@ -2,6 +2,7 @@
 
 from numtopo.plot.embeddings import embedding
 from numtopo.plot.graphs import edges, rips_complex
+from numtopo.plot.loops import cycle, phases
 from numtopo.plot.persistence import barcode, betti_curves, diagram
 from numtopo.plot.subsampling import stability
 from numtopo.plot.sweeps import sweep
@@ -11,12 +12,14 @@ from numtopo.plot.weights import layer_persistence, persistence_curve
 __all__ = [
     "barcode",
     "betti_curves",
+    "cycle",
     "diagram",
     "edges",
     "embedding",
     "history",
     "layer_persistence",
     "persistence_curve",
+    "phases",
     "rips_complex",
     "stability",
     "sweep",

@@ -17,10 +17,15 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return new_ax
 
 
-def offscreen(width: float, height: float, n_panels: int = 1) -> Any:
-    """Axes on a figure that needs no display, with its size in inches. Several panels come as an array."""
+def offscreen(width: float, height: float) -> Axes:
+    """Axes on a figure that needs no display, with its size in inches."""
+    return offscreen_grid(width, height, 1, 1)[0]
+
+
+def offscreen_grid(width: float, height: float, n_down: int, n_across: int) -> list[Axes]:
+    """The panels of one such figure, row by row."""
     figure = Figure((width, height), dpi=130, layout="constrained")
-    return figure.subplots(1, n_panels)
+    return list(figure.subplots(n_down, n_across, squeeze=False).flat)
 
 
 def literal(text: object, limit: int = 40) -> str:

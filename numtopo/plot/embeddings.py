@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from numpy.typing import ArrayLike
 
 from numtopo.autoencoder.far_rows import find_far_rows
@@ -46,6 +47,14 @@ def embedding(Z: ArrayLike, labels: ArrayLike | None = None, ax: Axes | None = N
     if labels is not None and np.shape(labels) != (len(points),):
         raise ValueError(f"There are {len(points)} points, and labels of shape {np.shape(labels)}.")
     ax = axes_or_new(ax)
+    dots, shown = scatter(points, ax)
+    if labels is not None:
+        colour_by_label(ax, dots, np.asarray(labels)[shown])
+    return ax
+
+
+def scatter(points: np.ndarray, ax: Axes) -> tuple[PathCollection, np.ndarray]:
+    """Draw the points in one colour. Returns their dots, and the row that each dot shows."""
     rng = np.random.default_rng(0)
     shown = rng.permutation(len(points))[:_MAX_POINTS]  # Shuffled, so that no class lies on top.
     drawn, far = _pulled_in(points[shown, :2])
@@ -61,9 +70,7 @@ def embedding(Z: ArrayLike, labels: ArrayLike | None = None, ax: Axes | None = N
     dots = ax.scatter(x, y, size, linewidths=0, rasterized=True)
     if len(far):
         _circle_far_points(ax, x[far], y[far])
-    if labels is not None:
-        colour_by_label(ax, dots, np.asarray(labels)[shown])
-    return ax
+    return dots, shown
 
 
 def _pulled_in(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """The pictures of the README and of the theory page."""
 
 import numtopo as nt
-from numtopo.plot.axes import offscreen
+from numtopo.plot.axes import offscreen, offscreen_grid
 
 
 def draw_spheres(runs):
@@ -15,7 +15,7 @@ def draw_spheres(runs):
 def draw_rips(runs):
     points, _ = nt.datasets.circles(70, 0.04, random_state=0)
     tree, _ = nt.minimum_spanning_tree(points)
-    left, middle, right = offscreen(10, 3.2, n_panels=3)
+    left, middle, right = offscreen_grid(10, 3.2, 1, 3)
     nt.plot.rips_complex(points, 0.4, left).set_title("The complex at scale 0.4")
     nt.plot.edges(points, tree, ax=middle).set(title="The spanning tree", xlabel="", ylabel="")
     nt.plot.diagram(nt.rips_persistence(points), right).set_title("The diagram")
