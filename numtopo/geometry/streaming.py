@@ -6,6 +6,7 @@ work as ever, and the functions here take both kinds.
 
 import itertools
 import math
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -128,10 +129,10 @@ def entries_per_row(rows: Any) -> int:
     return int(1 + rows.nnz // max(1, rows.shape[0]) if is_sparse(rows) else rows.shape[1])
 
 
-def block_slices(rows: Any) -> Iterator[slice]:
-    """Consecutive blocks of ``rows``, each of about ``BLOCK_ENTRIES`` coordinates."""
+def block_slices(rows: Any, at_most: int = sys.maxsize) -> Iterator[slice]:
+    """Consecutive blocks of ``rows``, each of about ``BLOCK_ENTRIES`` coordinates and ``at_most`` rows."""
     n = rows.shape[0]
-    height = max(1, BLOCK_ENTRIES // entries_per_row(rows))
+    height = max(1, min(at_most, BLOCK_ENTRIES // entries_per_row(rows)))
     for top in range(0, n, height):
         yield slice(top, min(n, top + height))
 
@@ -142,13 +143,16 @@ def blocks(space: Space) -> Iterator[tuple[slice, Space]]:
         yield block, space._replace(rows=space.rows[block])
 
 
+def loaded(space: Space, chosen: np.ndarray) -> Space:
+    """As ``space.take(chosen)`` for points, whose rows may be sparse."""
+    return space._replace(rows=space.rows[chosen]) if is_sparse(space.rows) else space.take(chosen)
+
+
 def subspace(space: Space, chosen: np.ndarray) -> Space:
-    """As ``space.take(chosen)`` for points, but a large dense part is not copied."""
+    """As ``loaded``, but a large dense part is not copied."""
     rows = space.rows
-    if is_sparse(rows):
-        return space._replace(rows=rows[chosen])
-    if len(chosen) * rows.shape[1] <= HELD_ENTRIES:
-        return space.take(chosen)
+    if is_sparse(rows) or len(chosen) * rows.shape[1] <= HELD_ENTRIES:
+        return loaded(space, chosen)
     if not isinstance(rows, StreamedRows):
         return space._replace(rows=StreamedRows(rows, np.asarray, chosen))
     in_table = chosen if rows.chosen is None else rows.chosen[chosen]

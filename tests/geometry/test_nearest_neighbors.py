@@ -49,7 +49,7 @@ def approximate(monkeypatch):
 def small_blocks(monkeypatch):
     monkeypatch.setattr(streaming, "BLOCK_ENTRIES", 20_000)
     monkeypatch.setattr(streaming, "HELD_ENTRIES", 30_000)
-    monkeypatch.setattr(by_clusters, "HELD_ENTRIES", 30_000)
+    monkeypatch.setattr(by_clusters, "_ENTRIES_PER_BATCH", 30_000)
 
 
 def sheet(rng, n=2400, n_features=20):
@@ -154,6 +154,25 @@ def test_reaches_the_recall_on_hard_data(rng, approximate, kind):
     assert checked_recall(nt.nearest_neighbors(X), nt.pairwise_distances(X)) >= 0.95
 
 
+@pytest.mark.parametrize("kind", ["copies", "equal rows", "fill column"])
+def test_copies_and_fill_values_do_not_make_the_search_compare_all_pairs(rng, approximate, monkeypatch, kind):
+    X = sheet(rng, 20_000)
+    if kind == "fill column":
+        X[::2, 3] = 1e30
+    else:
+        X[:: 2 if kind == "copies" else 1] = 0
+    pairs = []
+    offer_rows = by_clusters.offer_rows
+
+    def counting(queries, asking, references, names, lists):
+        pairs.append(len(asking) * len(names))
+        offer_rows(queries, asking, references, names, lists)
+
+    monkeypatch.setattr(by_clusters, "offer_rows", counting)
+    nt.nearest_neighbors(X)
+    assert 0 < sum(pairs) < len(X) ** 2 / 10
+
+
 def test_a_higher_recall_finds_more(rng, approximate):
     X = sheet(rng)
     matrix = nt.pairwise_distances(X)
@@ -182,11 +201,12 @@ def test_one_seed_gives_one_result_on_any_threads(rng, approximate):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_mapped_rows_give_the_same_result(rng, approximate, request, tmp_path, metric):
+def test_mapped_rows_give_the_same_result(rng, approximate, request, monkeypatch, tmp_path, metric):
     X = (100 * sheet(rng)).astype(np.int16)
     expected = nt.nearest_neighbors(X, metric=metric)
     np.save(tmp_path / "rows.npy", X)
     request.getfixturevalue("small_blocks")
+    monkeypatch.setattr(by_clusters, "_KEPT_PROBES", 0)
     found = nt.nearest_neighbors(np.load(tmp_path / "rows.npy", mmap_mode="r"), metric=metric)
     np.testing.assert_array_equal(found, expected)
 

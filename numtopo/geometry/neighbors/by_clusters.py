@@ -11,10 +11,13 @@ from numtopo.geometry.neighbors.exact import empty_lists, nearest_among, offer_r
 from numtopo.geometry.neighbors.lists_cpu import NOBODY, Neighbors
 from numtopo.geometry.neighbors.recall import probes_needed
 from numtopo.geometry.space import Space
-from numtopo.geometry.streaming import HELD_ENTRIES, entries_per_row, subspace
+from numtopo.geometry.streaming import entries_per_row, loaded, subspace
 
 _MOST_SEARCHED = 0.6  # The share of the clusters beyond which all pairs are as fast.
-_PROBES_PER_BATCH = 1 << 23
+_CROWDED = 4  # A cluster of so many times the planned size is searched for copies.
+_KEPT_PROBES = 40
+_PROBES_PER_BATCH = 1 << 22
+_ENTRIES_PER_BATCH = 1 << 25  # Each batch reads the clusters anew.
 
 
 def nearest_by_clusters(
@@ -26,21 +29,24 @@ def nearest_by_clusters(
     """
     n = space.rows.shape[0]
     # With more centres, the time to rank them outgrows what their smaller clusters save.
-    centres = choose_centres(space, max(1, int(min(n**0.75 / 16, n / k))), can_average, rng)
+    n_planned = max(1, int(min(n**0.75 / 16, n / k)))
+    centres = choose_centres(space, n_planned, can_average, rng)
     n_clusters = centres.rows.shape[0]
     n_probes = probes_needed(space, centres, k, recall, max(1, int(_MOST_SEARCHED * n_clusters)), rng)
     if n_probes is None:
         return nearest_among(space, space, k)
-    clusters = group_by(nearest_among(space, centres, 1).rows[:, 0], np.arange(n), n_clusters)
+    ranks_once = n_probes <= _KEPT_PROBES  # Otherwise each batch ranks the centres again, to save memory.
+    ranked = nearest_among(space, centres, n_probes if ranks_once else 1).rows
+    clusters = group_by(ranked[:, 0], np.arange(n), n_clusters)
     in_order = np.concatenate(clusters)  # The rows of a batch then search the same few clusters.
-    clusters = without_spare_copies(space, clusters, k)
+    clusters = without_spare_copies(space, clusters, k, _CROWDED * n // n_planned)
 
     lists = Neighbors(np.empty((n, k), np.int64), np.empty((n, k), space.dtype))
-    batch_size = max(1, min(HELD_ENTRIES // entries_per_row(space.rows), _PROBES_PER_BATCH // n_probes))
+    batch_size = max(1, min(_ENTRIES_PER_BATCH // entries_per_row(space.rows), _PROBES_PER_BATCH // n_probes))
     for start in range(0, n, batch_size):
         batch = in_order[start : start + batch_size]
-        queries = subspace(space, batch)
-        probes = nearest_among(queries, centres, n_probes).rows
+        queries = loaded(space, batch)
+        probes = ranked[batch] if ranks_once else nearest_among(queries, centres, n_probes).rows
         lists.rows[batch], lists.distances[batch] = _search(queries, probes, space, clusters, k)
 
     unfilled = np.flatnonzero(lists.rows[:, -1] == NOBODY)  # Their clusters had fewer than k rows.

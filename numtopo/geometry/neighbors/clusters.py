@@ -11,7 +11,6 @@ from numtopo.validation import is_sparse, read_only
 
 _SAMPLE_PER_CENTRE = 32
 _ROUNDS = 3
-_CROWDED = 4  # A cluster of so many times the mean size is searched for copies.
 
 
 def choose_centres(space: Space, count: int, can_average: bool, rng: np.random.Generator) -> Space:
@@ -21,20 +20,22 @@ def choose_centres(space: Space, count: int, can_average: bool, rng: np.random.G
     centres = subspace(sample, rng.choice(sample.rows.shape[0], count, replace=False))
     if can_average and not is_sparse(space.rows):
         for _ in range(_ROUNDS):
-            centres = _means(sample, nearest_among(sample, centres, 1).rows[:, 0])
+            centres = _means(sample, centres)
         return centres
     in_use = np.unique(nearest_among(centres, centres, 1).rows)  # Without the copies.
     return subspace(centres, in_use)
 
 
-def _means(sample: Space, homes: np.ndarray) -> Space:
+def _means(sample: Space, centres: Space) -> Space:
     """The mean row of each cluster that has one."""
-    in_use, homes = np.unique(homes, return_inverse=True)
+    nearest = nearest_among(sample, centres, 1).rows[:, 0]
+    _, first_members, homes = np.unique(nearest, return_index=True, return_inverse=True)
+    origins = sample.take(first_members).rows
     sizes = np.bincount(homes)
-    means = np.zeros((len(in_use), sample.rows.shape[1]), sample.rows[:1].dtype)
+    offsets = np.zeros_like(origins)
     for block, part in blocks(sample):
-        add_shares(part.rows, homes[block], sizes, means)
-    return sample._replace(rows=read_only(means))
+        add_shares(part.rows, homes[block], sizes, origins, offsets)
+    return sample._replace(rows=read_only(origins + offsets))
 
 
 def group_by(labels: np.ndarray, items: np.ndarray, n_labels: int) -> list[np.ndarray]:
@@ -44,9 +45,11 @@ def group_by(labels: np.ndarray, items: np.ndarray, n_labels: int) -> list[np.nd
     return np.split(items[narrow_labels.argsort(kind="stable")], ends[:-1])
 
 
-def without_spare_copies(space: Space, clusters: list[np.ndarray], k: int) -> list[np.ndarray]:
-    """Keep only the first ``k`` copies of a row in a crowded cluster. No list of ``k`` rows holds a later one."""
-    crowded = _CROWDED * space.rows.shape[0] / len(clusters)
+def without_spare_copies(space: Space, clusters: list[np.ndarray], k: int, crowded: int) -> list[np.ndarray]:
+    """Keep only the first ``k`` copies of a row in each cluster of more than ``crowded`` rows.
+
+    No list of ``k`` rows holds a later copy.
+    """
     return [
         members[_copy_numbers(subspace(space, members)) < k] if len(members) > crowded else members
         for members in clusters

@@ -6,13 +6,16 @@ from numtopo.runtime.jit import kernel
 
 
 @kernel
-def add_shares(rows: ndarray, homes: ndarray, sizes: ndarray, means: ndarray) -> None:
-    """Add each row's share to the mean of its cluster. Dividing first keeps the sums from overflowing.
+def add_shares(rows: ndarray, homes: ndarray, sizes: ndarray, origins: ndarray, offsets: ndarray) -> None:
+    """Add each row's share to its cluster's mean offset from an origin, which is one of its members.
 
-    rows: (n, d), in. homes: (n,), their clusters. sizes: (c,), the clusters' sizes. means: (c, d), in and out.
+    Unlike a plain mean, that is exact in a column where all members hold the same huge fill value.
+
+    rows: (n, d), in. homes: (n,), their clusters.
+    sizes: (c,), the clusters' sizes. origins: (c, d), in. offsets: (c, d), in and out.
     """
     for i in range(len(rows)):
         home = homes[i]
-        share = means.dtype.type(1 / sizes[home])
+        share = offsets.dtype.type(1 / sizes[home])
         for feature in range(rows.shape[1]):
-            means[home, feature] += share * rows[i, feature]
+            offsets[home, feature] += share * (rows[i, feature] - origins[home, feature])

@@ -37,6 +37,21 @@ def nearest_in_matrix(matrix: np.ndarray, k: int) -> Neighbors:
     return lists
 
 
+def nearest_by_sorting(space: Space, k: int) -> Neighbors:
+    """As ``nearest_among(space, space, k)``, for lists so long that sorting all distances beats inserting."""
+    n = len(space.rows)
+    lists = empty_lists(n, k, space.dtype)
+    for block in block_slices(space.rows, at_most=STRIP_ROWS):
+        distances = np.empty((block.stop - block.start, n), space.dtype)
+        for columns in block_slices(space.rows):
+            distances[:, columns] = space.fill(
+                np.empty_like(distances[:, columns]), block.start, columns.start
+            )
+        lists.rows[block] = distances.argsort(kind="stable")[:, :k]
+        lists.distances[block] = np.take_along_axis(distances, lists.rows[block], axis=1)
+    return lists
+
+
 def empty_lists(n_queries: int, k: int, dtype: np.dtype) -> Neighbors:
     """Lists that any ``k`` rows will fill."""
     return Neighbors(np.full((n_queries, k), NOBODY), np.full((n_queries, k), np.inf, dtype))

@@ -6,11 +6,17 @@ from numpy.typing import ArrayLike
 from numtopo.geometry.metrics import METRICS
 from numtopo.geometry.neighbors.by_clusters import nearest_by_clusters
 from numtopo.geometry.neighbors.by_tree import nearest_by_tree
-from numtopo.geometry.neighbors.exact import nearest_among, nearest_in_matrix, pair_cost, without_self
+from numtopo.geometry.neighbors.exact import (
+    nearest_among,
+    nearest_by_sorting,
+    nearest_in_matrix,
+    pair_cost,
+    without_self,
+)
 from numtopo.geometry.neighbors.lists_cpu import Neighbors
 from numtopo.geometry.neighbors.recall import sample_size
 from numtopo.geometry.neighbors.sparse_rows import kept_sparse
-from numtopo.geometry.space import Space
+from numtopo.geometry.space import Space, as_space
 from numtopo.geometry.streaming import streamed_space
 from numtopo.runtime.limits import check_memory
 from numtopo.validation import check_integer, check_number, is_sparse
@@ -19,6 +25,7 @@ _EXACT_UP_TO_ROWS = 10_000
 _EXACT_UP_TO_TERMS = 6e10  # All pairs of 30,000 rows with 50 features.
 _TREE_BEATS_CLUSTERS_UP_TO_FEATURES = 6
 _TREE_FROM_ROWS_PER_NEIGHBOR = 20
+_SORTING_COST = 200  # For each distance, in the unit in which filling a list of k rows costs k².
 
 
 def nearest_neighbors(
@@ -69,7 +76,8 @@ def nearest_neighbors(
     if check_number("recall", recall, positive=True) > 1:
         raise ValueError(f"recall is a share, so it must be at most 1, not {recall!r}.")
     rng = np.random.default_rng(random_state)
-    space = kept_sparse(streamed_space(X, metric))
+    is_in_memory = isinstance(X, np.ndarray) and not isinstance(X, np.memmap)  # Then it is prepared once.
+    space = as_space(X, metric) if is_in_memory else kept_sparse(streamed_space(X, metric))
     n = space.rows.shape[0]
     if k >= n:
         raise ValueError(f"k must be below the number of rows, which is {n}, not {k}. Lower k.")
@@ -82,9 +90,11 @@ def nearest_neighbors(
 
 def _search(space: Space, k: int, metric: str, recall: float, rng: np.random.Generator) -> Neighbors:
     """Each row's ``k`` nearest rows, among which it counts itself."""
+    n, n_features = space.rows.shape
+    if k * k > _SORTING_COST * n and not is_sparse(space.rows):
+        return nearest_by_sorting(space, k)
     if space.is_precomputed:
         return nearest_in_matrix(space.rows, k)
-    n, n_features = space.rows.shape
     is_small = n <= _EXACT_UP_TO_ROWS or n * n * pair_cost(space) <= _EXACT_UP_TO_TERMS
     has_few_features = space.has_kd_tree and n_features <= _TREE_BEATS_CLUSTERS_UP_TO_FEATURES
     if recall < 1 and not is_small and not has_few_features and sample_size(n, recall) < n / 4:
