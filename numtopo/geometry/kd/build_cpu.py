@@ -25,8 +25,11 @@ _RANDOM_MULTIPLIER = 6364136223846793005  # Of Knuth's linear congruential gener
 _unsigned: Any = np.uint64
 _signed: Any = np.int64
 
+# A step of `_split_task` is pasted into it before compiling, so that its loops are optimised only once.
+_step = inline(inline="always")
 
-@inline
+
+@_step
 def _describe(tree: KdTree, node: int, start: int, stop: int) -> int:
     """Set the box and the first name of the node that holds these points, and return its widest feature."""
     infinity = sixteen(tree.coordinates, np.inf)
@@ -60,7 +63,7 @@ def _ordinal(value: float) -> Any:
     return count if value >= 0 else -count
 
 
-@inline
+@_step
 def _make_keys(tree: KdTree, node: int, feature: int, start: int, stop: int, keys: ndarray) -> None:
     """Keys count floats and not length, so that one far point does not give all others the same key."""
     origin = _ordinal(tree.boxes[node, feature, LOW])
@@ -100,7 +103,7 @@ def _select(keys: ndarray, low: int, high: int, middle: int) -> None:
             high = _signed(split)
 
 
-@inline
+@_step
 def _reorder(tree: KdTree, start: int, stop: int, keys: ndarray, spare: ndarray) -> None:
     """Put these points in the order of their keys. float64, the type of ``spare``, also holds any name."""
     coordinates = tree.coordinates
@@ -112,7 +115,7 @@ def _reorder(tree: KdTree, start: int, stop: int, keys: ndarray, spare: ndarray)
         for k in range(first, last):
             coordinates[feature, k] = spare[k]
         if stop == tree.n:  # The padding repeats the last point, which may be another one.
-            for k in range(last, _unsigned(coordinates.shape[1])):
+            for k in range(stop, coordinates.shape[1]):
                 coordinates[feature, k] = coordinates[feature, stop - 1]
     for k in range(first, last):
         spare[k] = item(tree.names, keys[k] & _PLACE_MASK)
