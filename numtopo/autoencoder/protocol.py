@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from numtopo.validation import as_table, check_choice, column_names, some
+from numtopo.validation import check_choice
+from numtopo.validation.column_order import table_with_columns
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -118,39 +119,10 @@ def check_fitted(estimator: Transformer) -> None:
 def matching_table(estimator: Transformer, X: Any) -> tuple[Any, list[str] | None]:
     """``X`` as a table with the columns that ``estimator`` was fitted on, in their order, and their names."""
     check_fitted(estimator)
-    names = column_names(X)
-    order = None
-    if names:
-        order = _column_order(names, _fitted_names(estimator, names))
-    table = as_table(X)
-    if names and order:
-        table = table[:, order]
-        names = [names[place] for place in order]
+    table, names = table_with_columns(X, list(getattr(estimator, "feature_names_in_", ())))
     if table.shape[1] != estimator.n_features_in_:
         raise ValueError(
             f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
             f"{estimator.n_features_in_} features as input."
         )
     return table, names
-
-
-def _fitted_names(estimator: Transformer, given: list[str]) -> list[str]:
-    """Columns that had no names go by their numbers if the ``given`` ones do, and otherwise match any."""
-    if hasattr(estimator, "feature_names_in_"):
-        return list(estimator.feature_names_in_)
-    numbers = [str(place) for place in range(len(given))]
-    return numbers if set(given) == set(numbers) else given
-
-
-def _column_order(given: list[str], fitted: list[str]) -> list[int] | None:
-    """The place of each ``fitted`` column among the ``given`` ones, or None if they are in order."""
-    if given == fitted:
-        return None
-    differences = {"missing": set(fitted) - set(given), "not seen in fit": set(given) - set(fitted)}
-    reasons = [f"{kind}: {some(sorted(names))}" for kind, names in differences.items() if names]
-    are_unique = len(given) == len(fitted) == len(set(given))
-    if reasons or not are_unique:
-        reason = "; ".join(reasons) or "some names repeat, so their order cannot change"
-        raise ValueError(f"The columns differ from those that the model was fitted on ({reason}).")
-    places = {name: place for place, name in enumerate(given)}
-    return [places[name] for name in fitted]
