@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.autoencoder.rows import checked_blocks, draw_numbers
 from numtopo.autoencoder.rulers import choose_ruler
 from numtopo.autoencoder.scaling import Scaling
 from numtopo.autoencoder.settings import Settings, Stream
 from numtopo.runtime.blas import serial_blas
 from numtopo.validation import as_floats
+from numtopo.validation.row_blocks import checked_blocks, draw_numbers
 
 _CACHED_ENTRIES = 1 << 25  # Up to 128 MB of input is prepared once, and more by the batch.
 _SAMPLE_ROWS = 512

@@ -13,10 +13,10 @@ from numtopo.autoencoder.loop import Trainer
 from numtopo.autoencoder.migrations import FORMAT_VERSION, migrate, stored_defaults
 from numtopo.autoencoder.progress import Progress
 from numtopo.autoencoder.recipes import Recipe
-from numtopo.autoencoder.rows import fingerprint
 from numtopo.autoencoder.stop_signals import HeldSignals
 from numtopo.io.archive import read_archive, write_archive
 from numtopo.io.atomic import remove_partial_copies
+from numtopo.validation.row_blocks import fingerprint
 
 KIND = "checkpoint"
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.rows import checked_blocks, draw_rows
 from numtopo.autoencoder.scaling import Scaling, product
 from numtopo.autoencoder.scaling_cpu import squared_norms
 from numtopo.autoencoder.spreads import medians_and_deviations, sample_for_spreads, spreads_of_deviating
 from numtopo.geometry.distances import pairwise_distances
 from numtopo.geometry.metrics import Metric, metric_named
 from numtopo.validation import as_floats, check_finite, read_only
+from numtopo.validation.row_blocks import checked_blocks, draw_rows
 
 _RARE = 0.1  # Values that more of a column's cells hold are the data's shape, not its outliers.
 _MIN_ORDINARY_SHARE = 0.1  # In a wide table, a few wild cells in each column can spoil most of the rows.

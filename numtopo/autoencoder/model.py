@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from numtopo.autoencoder.far_rows import FarMap
-from numtopo.autoencoder.rows import checked_blocks, draw_rows
 from numtopo.autoencoder.scaling import Scaling
 from numtopo.autoencoder.settings import Settings, Stream
 from numtopo.geometry.distances import pairwise_distances
@@ -16,6 +15,7 @@ from numtopo.nn import Network, Parameters
 from numtopo.nn.layers import LearnedScale
 from numtopo.nn.network import Arrays
 from numtopo.validation import float_type
+from numtopo.validation.row_blocks import checked_blocks, draw_rows
 
 # The paper's loss divides the codes by a learned number.
 LATENT_SCALE = Network("latent", [LearnedScale()])

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.rows import checked_blocks
 from numtopo.autoencoder.scaling_cpu import add_moments, standardize
 from numtopo.autoencoder.spreads import medians_and_deviations, sample_for_spreads, spreads_of_deviating
 from numtopo.geometry.metrics import Metric
 from numtopo.nn.products_cpu import TRANSPOSE_A, TRANSPOSE_B, matmul
 from numtopo.runtime.blas import serial_blas
 from numtopo.validation import read_only
+from numtopo.validation.row_blocks import checked_blocks
 
 _POWER_ITERATIONS = 3
 _ROUNDING_VARIANCE = 1e-28  # What a metric's preparation can leave between rows that it makes equal.

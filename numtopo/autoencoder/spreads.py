@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.rows import draw_rows
+from numtopo.validation.row_blocks import draw_rows
 
 _SAMPLE_ENTRIES = 1 << 17
 _MIN_SAMPLE_ROWS = 256

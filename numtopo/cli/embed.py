@@ -9,7 +9,6 @@ import numpy as np
 
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.autoencoder.loop import DivergenceError
-from numtopo.autoencoder.rows import draw_rows
 from numtopo.autoencoder.scores import rows_to_score, score_model
 from numtopo.cli.data import read_data, read_distances_of
 from numtopo.cli.fitting import estimator_for
@@ -19,6 +18,7 @@ from numtopo.io.archive import write_json
 from numtopo.io.atomic import output_folder, publishing, remove_partial_entries, shelve
 from numtopo.io.columns import Table
 from numtopo.io.writing import write_embedding
+from numtopo.validation.row_blocks import draw_rows
 
 RESULT_FILES = ("embedding.csv", "model.npz", "embedding.png", "training.png", "report.json")
 

@@ -17,6 +17,7 @@ from numtopo.io.atomic import output_folder, publishing
 from numtopo.io.columns import Table
 from numtopo.io.writing import write_cycles, write_phases
 from numtopo.validation import as_floats
+from numtopo.validation.row_blocks import draw_numbers
 
 RESULT_FILES = ("phases.csv", "cycles.csv", "loops.png", "phases.png", "loops.json")
 _SEARCH_OPTIONS = ("alpha", "landmarks", "random_state")
@@ -116,8 +117,8 @@ def _panels(count: int, width: float, height: float) -> list[Any]:
 def _in_its_plane(loop: Loop, table: Table, metric: str) -> tuple[np.ndarray, _DrawnLoop]:
     """Some rows, the cycle's among them, in the loop's own plane. A row of distances serves as coordinates."""
     n_rows, n_columns = table.features.shape
-    n_drawn = min(n_rows, _DRAWN_ROWS, _DRAWN_ENTRIES // n_columns)
-    chosen = np.union1d(np.random.default_rng(0).choice(n_rows, n_drawn, replace=False), loop.rows)
+    limit = min(_DRAWN_ROWS, _DRAWN_ENTRIES // n_columns)
+    chosen = np.union1d(draw_numbers(n_rows, limit, np.random.default_rng(0)), loop.rows)
     points = as_floats(table.features[chosen])
     if metric in METRICS:
         points = METRICS[metric].prepare(points)

@@ -6,10 +6,10 @@ import numpy as np
 
 from numtopo.autoencoder.far_rows import Boundary, ordinary_places
 from numtopo.autoencoder.recipes import DEFAULTS
-from numtopo.autoencoder.rows import draw_rows
 from numtopo.cli.output import say
 from numtopo.io.columns import Table
 from numtopo.validation import as_floats, some
+from numtopo.validation.row_blocks import draw_rows
 
 _SAMPLE_ENTRIES = 1 << 22  # Neither note looks at more cells than this, in a table of ordinary width.
 _MIN_SAMPLE_ROWS = 64

@@ -11,7 +11,6 @@ import numpy as np
 from numtopo import plot
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.autoencoder.far_rows import find_far_rows
-from numtopo.autoencoder.rows import checked_blocks
 from numtopo.cli.data import read_data
 from numtopo.cli.fitting import estimator_for
 from numtopo.cli.notes import mention_far_rows
@@ -22,6 +21,7 @@ from numtopo.io.writing import write_csv
 from numtopo.plot.axes import offscreen
 from numtopo.sweeps.sweep import DEFAULT_GRID, SweepResult, sweep
 from numtopo.validation import Rows
+from numtopo.validation.row_blocks import checked_blocks
 
 RESULT_FILES = ("best.npz", "sweep.png", "sweep.csv")
 

@@ -15,7 +15,6 @@ import numpy as np
 
 from numtopo.autoencoder.arguments import CODE_ARGUMENTS, code_outline, given_arguments
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
-from numtopo.autoencoder.rows import fingerprint
 from numtopo.autoencoder.scores import score_names
 from numtopo.quality.measures import HIGHER_IS_BETTER
 from numtopo.sweeps.portable import portable
@@ -23,6 +22,7 @@ from numtopo.sweeps.records import Records
 from numtopo.sweeps.trials import Shared, run_trial
 from numtopo.sweeps.workers import Workers
 from numtopo.validation import as_table, check_choice, check_number, column_names
+from numtopo.validation.row_blocks import fingerprint
 
 Grid = Mapping[str, Sequence[Any]]
 

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.geometry.streaming import BLOCK_ENTRIES
 from numtopo.homology.loops.views import Landmarks
-from numtopo.validation import as_floats, check_finite
+from numtopo.validation.row_blocks import checked_blocks
 
 _N_NEAREST = 6
-_LEAST_BLOCK_WIDTH = 64  # A block of narrow rows is no taller than one of this width.
 
 
 class Chart(NamedTuple):
@@ -23,13 +21,9 @@ class Chart(NamedTuple):
 
 def row_phases(table: Any, landmarks: Landmarks, charts: Sequence[Chart]) -> list[np.ndarray]:
     """For each chart, the phase of every row of ``table``, which is read once and in blocks."""
-    n_rows, n_columns = table.shape
-    phases = [np.full(n_rows, np.nan) for _ in charts]
+    phases = [np.full(table.shape[0], np.nan) for _ in charts]
     k = min(_N_NEAREST, len(charts[0].angles))
-    height = max(1, BLOCK_ENTRIES // max(n_columns, _LEAST_BLOCK_WIDTH))
-    for top in range(0, n_rows, height):
-        rows = as_floats(table[top : top + height])
-        check_finite(rows, "X", top)
+    for top, rows in checked_blocks(table):
         places, distances = landmarks.nearest(rows, k, top)
         for chart, out in zip(charts, phases, strict=True):
             members = _members(chart, places, distances)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.validation import as_floats, check_finite
+from numtopo.validation.finite import check_finite
+from numtopo.validation.point_tables import as_floats
 
 _BLOCK_ENTRIES = 1 << 20
 _MIN_BLOCK_ROWS = 64
