@@ -18,6 +18,7 @@ GROUPS = (
     "distances",
     "trees",
     "rips",
+    "loops",
     "diagrams",
     "weights",
     "large_data",
