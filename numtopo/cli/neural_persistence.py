@@ -11,7 +11,7 @@ import numtopo
 from numtopo.cli.output import print_json, print_table, save_picture, say
 from numtopo.io.ordering import natural_order
 from numtopo.validation import some
-from numtopo.weights.comparison import NOT_COMMON, are_lone_matrices, common_names, on_common_layers
+from numtopo.weights.common_layers import NOT_COMMON, are_lone_matrices, common_names, on_common_layers
 from numtopo.weights.deep_graph import deep_graph_persistence
 from numtopo.weights.layers import Layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence

@@ -84,7 +84,7 @@ def persistence_curve(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['mean', 'layer']
     """
-    from numtopo.weights.comparison import NOT_COMMON, on_common_layers
+    from numtopo.weights.common_layers import NOT_COMMON, on_common_layers
 
     results = on_common_layers(results)
     ax = axes_or_new(ax)

@@ -15,7 +15,7 @@ from numtopo.sweeps.local_pool import run_locally
 from numtopo.sweeps.portable import portable
 from numtopo.sweeps.remote import Job, Outcomes
 from numtopo.validation import check_integer
-from numtopo.weights.comparison import NOT_COMMON, NothingInCommonError, on_common_layers
+from numtopo.weights.common_layers import NOT_COMMON, NothingInCommonError, on_common_layers
 from numtopo.weights.persistence import NeuralPersistence, neural_persistence
 
 _PART_ENTRIES = 1 << 24

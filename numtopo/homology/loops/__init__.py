@@ -1,8 +1,8 @@
 """The significant loops of data, with a cycle and a phase for each. The files in the order of the work:
 
-- ``frames``: coordinates for the rows, with and without the directions that hold only noise.
-- ``views``: a few sets of landmarks that stand for the data, each robust to another kind of noise.
-- ``search``: their diagrams, and the view with the most significant loops.
+- ``coordinates``: coordinates for the rows, with and without the directions that hold only noise.
+- ``landmark_views``: a few sets of landmarks that stand for the data, each robust to another kind of noise.
+- ``surveys``: their diagrams, and the view with the most significant loops.
 - ``cocycles``: how often each edge between landmarks winds round a loop.
 - ``angles``: from that, an angle for each landmark that has a part in the loop.
 - ``phases``: from those, an angle for any row.

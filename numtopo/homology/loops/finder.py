@@ -9,9 +9,9 @@ from numtopo.geometry.metrics import METRICS, PRECOMPUTED
 from numtopo.homology.diagrams.significance import USUAL_LEVEL
 from numtopo.homology.loops.angles import WindingGraph, vertex_angles
 from numtopo.homology.loops.cocycles import Cocycles
+from numtopo.homology.loops.landmark_views import Landmarks, draw_pools
 from numtopo.homology.loops.phases import Chart, row_phases
-from numtopo.homology.loops.search import Survey, best_survey
-from numtopo.homology.loops.views import Landmarks, draw_pools
+from numtopo.homology.loops.surveys import Survey, best_survey
 from numtopo.homology.rips.cycles import loop_cycle
 from numtopo.validation import check_choice, check_integer, check_number, column_names
 from numtopo.validation.column_order import table_with_columns

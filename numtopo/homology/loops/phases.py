@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.homology.loops.views import Landmarks
+from numtopo.homology.loops.landmark_views import Landmarks
 from numtopo.validation.row_blocks import checked_blocks
 
 _N_NEAREST = 6

@@ -15,7 +15,7 @@ from numtopo.geometry.metrics import PRECOMPUTED, metric_named
 from numtopo.geometry.neighbors.exact import nearest_among
 from numtopo.geometry.space import Space, as_space, point_spaces
 from numtopo.geometry.streaming import streamed_space
-from numtopo.homology.loops.frames import Frame
+from numtopo.homology.loops.coordinates import Frame
 from numtopo.validation import Rows, as_floats, as_table, column_names
 
 _POOL_ROWS = 20_000

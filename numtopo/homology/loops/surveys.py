@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numtopo.homology.diagrams.significance import loop_p_values
-from numtopo.homology.loops.views import Pool, View
+from numtopo.homology.loops.landmark_views import Pool, View
 from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.pairing import Pairing, pair_loops
 
