@@ -10,7 +10,15 @@ import importlib
 import warnings
 from pathlib import Path
 
-EXPERIMENTS = ("table", "ablation", "other_data", "loops", "neural_persistence", "illustrations")
+EXPERIMENTS = (
+    "table",
+    "ablation",
+    "other_data",
+    "loops",
+    "significance",
+    "neural_persistence",
+    "illustrations",
+)
 
 
 def main():

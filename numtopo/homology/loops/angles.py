@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import cg
+
+from numtopo.geometry.trees.union_find_cpu import link
 
 _N_ARCS = 8
 _LEAST_SLOPE = 0.15  # Of the typical slope on the cycle. Below it the angle stands still, as on a dead end.
 _ROUNDS = 3
-_TOLERANCE = 1e-7
+_TOLERANCE = 1e-6
 
 
 class WindingGraph(NamedTuple):
@@ -20,6 +21,13 @@ class WindingGraph(NamedTuple):
     edges: np.ndarray
     lengths: np.ndarray
     cocycle: np.ndarray
+
+    @classmethod
+    def of(cls, n: int, edges: np.ndarray, lengths: np.ndarray, cocycle: np.ndarray) -> "WindingGraph":
+        """With the edges in the order of their vertices, from which SciPy builds a matrix far sooner."""
+        edges = edges.astype(np.int64)
+        order = np.argsort(edges[:, 0] * n + edges[:, 1])
+        return cls(n, edges.take(order, axis=0), lengths[order], cocycle[order])
 
     def among(self, is_member: np.ndarray) -> "WindingGraph":
         """Only the edges whose two ends are members."""
@@ -72,8 +80,8 @@ def _near(graph: WindingGraph, cycle: np.ndarray, reach: float) -> np.ndarray:
 
 def _joined(n: int, edges: np.ndarray, is_seed: np.ndarray) -> np.ndarray:
     """Which vertices the ``edges`` join to a seed."""
-    adjacency = csr_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), (n, n))
-    _, components = connected_components(adjacency, directed=False)
+    components = np.arange(n)
+    link(components, edges, np.arange(len(edges)))
     return np.isin(components, components[is_seed])
 
 
@@ -112,5 +120,5 @@ def _level_with(graph: WindingGraph, turns: np.ndarray, is_near: np.ndarray) -> 
     for shift in (0, 0.5):
         arcs = np.floor(turns * _N_ARCS + shift) % _N_ARCS
         within = arcs[graph.edges[:, 0]] == arcs[graph.edges[:, 1]]
-        is_level |= _joined(graph.n, graph.edges[within], is_near)
+        is_level |= _joined(graph.n, graph.edges.compress(within, axis=0), is_near)
     return is_level

@@ -170,7 +170,9 @@ def _charts(survey: Survey, paths: dict[int, np.ndarray]) -> list[Chart]:
         scale = np.sqrt(birth) * np.sqrt(death)
         n_edges = int(filtration.lengths.searchsorted(scale, "right"))
         cocycle = cocycles.of_loop(survey.classes[place], n_edges, by_class)
-        graph = WindingGraph(filtration.n, filtration.edges[:n_edges], filtration.lengths[:n_edges], cocycle)
+        graph = WindingGraph.of(
+            filtration.n, filtration.edges[:n_edges], filtration.lengths[:n_edges], cocycle
+        )
         reach = survey.view.space.unit * scale + survey.view.spread
         angles = vertex_angles(graph, path, birth + survey.view.spread / survey.view.space.unit)
         charts.append(Chart(angles, graph.degrees() == 0, float(reach)))
