@@ -53,11 +53,11 @@ def _load_data_set(arguments: Namespace) -> list[Table]:
 
 def _read_file(path: Path, roles: Roles, arguments: Namespace) -> Table:
     if getattr(arguments, "metric", None) != PRECOMPUTED:
-        table = read_table(path, roles, arguments.header, arguments.decimal)
+        table = read_table(path, roles, arguments.header, arguments.decimal, arguments.skip_lines)
         _describe(path, table)
         return table
     lower = getattr(arguments, "lower_distance", False)
-    table = read_distances(path, roles, arguments.header, arguments.decimal, lower)
+    table = read_distances(path, roles, arguments.header, arguments.decimal, lower, arguments.skip_lines)
     table.features = _checked(table.features)
     say(f"Read the distances between {table.features.shape[0]:,} points from {path}.")
     return table

@@ -13,9 +13,9 @@ from numtopo.cli.data import is_shuffled, read_data, without_options
 from numtopo.cli.notes import mention_far_rows
 from numtopo.cli.output import print_json, print_scores, say
 from numtopo.geometry.metrics import PRECOMPUTED
-from numtopo.io.cells import is_integer, is_number
 from numtopo.io.columns import Roles, Table
 from numtopo.io.tables import read_table
+from numtopo.io.text.cells import is_integer, is_number
 from numtopo.io.writing import COORDINATE
 from numtopo.quality import embedding_quality
 from numtopo.validation import as_floats, check_same_rows, some

@@ -189,6 +189,7 @@ def _add_data(parser: ArgumentParser) -> None:
     add("--labels", metavar="COLUMN", help="the column to colour by")
     add("--ids", type=names, action="extend", default=[], metavar="A,B", help="columns that are no features")
     add("--features", type=names, metavar="A,B", help="the only columns to use (default: all numbers)")
+    add("--skip-lines", type=_count, metavar="N", help="the number of lines above the table and its header")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
     add(
         "--decimal",
@@ -227,6 +228,13 @@ def _add_training(parser: ArgumentParser) -> Any:
     add("--paper", choices=PAPER_RECIPES, help="the paper's whole recipe")
     add("--quiet", action="store_true", default=False, help="show no progress")
     return group
+
+
+def _count(text: str) -> int:
+    """An option's type: 0, 1, 2, …"""
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not 0, 1, 2 or the like")
+    return int(text)
 
 
 def _list_of(kind: Callable[[str], Any]) -> Callable[[str], list[Any]]:

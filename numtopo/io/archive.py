@@ -1,8 +1,9 @@
 """numtopo's own files: an .npz archive of arrays with a versioned JSON description."""
 
+import contextlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,10 @@ def write_archive(
     description: dict[str, Any],
     arrays: Mapping[str, Any],
 ) -> None:
+    """``kind`` is a word such as "model", and ``version`` that of the kind's format."""
     header = {"kind": kind, "format_version": version, "numtopo": numtopo.__version__}
-    members: dict[str, Any] = {DESCRIPTION: np.array(to_json(header | description).encode()), **arrays}
+    text = to_json(header | description)
+    members: dict[str, Any] = {DESCRIPTION: np.array(text.encode()), **arrays}
     with replacing(path) as file:
         np.savez(file, **members)
 
@@ -41,22 +44,31 @@ def write_archive(
 def read_archive(
     path: str | os.PathLike[str], kind: str, newest_version: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The description and the arrays. A file of another kind, or of a newer version, is a ``ValueError``."""
     with open(path, "rb") as file:
         if file.read(2) != b"PK":
             raise ValueError(f"{path} is not a numtopo {kind} file: it is no .npz archive.")
-    try:
+    description = {}
+    with _reporting_damage(path):
         tensors = npz_tensors(Path(path))
-        description = json.loads(tensors.pop(DESCRIPTION).read().item()) if DESCRIPTION in tensors else {}
-        ours = description.get("kind") == kind
-        readable = ours and description["format_version"] <= newest_version
-        arrays = {name: tensor.read() for name, tensor in tensors.items() if readable}
-    except (*DAMAGE, ValueError, OSError) as error:
-        raise ValueError(f"{path} is cut short or damaged: {error}.") from None
-    if not ours:
+        if DESCRIPTION in tensors:
+            text = tensors.pop(DESCRIPTION).read().item()
+            description = json.loads(text)
+    if description.get("kind") != kind:
         raise ValueError(f"{path} is not a numtopo {kind} file: it is an archive of something else.")
-    if not readable:
+    if description["format_version"] > newest_version:
         raise ValueError(
             f"{path} is from a newer release, numtopo {description.get('numtopo')}: its format is "
             f"{description['format_version']}, and this one reads up to {newest_version}. Upgrade numtopo."
         )
+    with _reporting_damage(path):
+        arrays = {name: tensor.read() for name, tensor in tensors.items()}
     return description, arrays
+
+
+@contextlib.contextmanager
+def _reporting_damage(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except (*DAMAGE, ValueError, OSError) as error:
+        raise ValueError(f"{path} is cut short or damaged: {error}.") from None

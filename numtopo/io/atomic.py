@@ -3,7 +3,6 @@
 import contextlib
 import filecmp
 import hashlib
-import itertools
 import os
 import shutil
 import uuid
@@ -37,7 +36,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 def _partial_prefix(target: Path) -> str:
     """It tells one file's partial copies from another job's. The name itself could be too long."""
-    return f".partial-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:8]}-"
+    digest = hashlib.sha256(os.fsencode(target.name)).hexdigest()
+    return f".partial-{digest[:8]}-"
 
 
 def remove_partial_copies(path: Path) -> None:
@@ -80,7 +80,8 @@ def publishing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
     with _staging(folder) as staging:
         yield staging
         earlier = [folder / name for name in names if (folder / name).exists()]
-        if not all(filecmp.cmp(path, staging / path.name, shallow=False) for path in earlier):
+        is_unchanged = all(filecmp.cmp(path, staging / path.name, shallow=False) for path in earlier)
+        if not is_unchanged:
             shelve(earlier)
         for name in names:
             (staging / name).replace(folder / name)
@@ -95,10 +96,17 @@ def shelve(paths: list[Path]) -> Path:
                 shutil.copyfileobj(source, target)
             shutil.copystat(path, copy / path.name)
         shelf.mkdir(exist_ok=True)
-        place = copy.rename(next(p for n in itertools.count(1) if not (p := shelf / str(n)).exists()))
+        place = copy.rename(_next_free_place(shelf))
     for path in reversed(paths):
         path.unlink()
     return place
+
+
+def _next_free_place(shelf: Path) -> Path:
+    number = 1
+    while (shelf / str(number)).exists():
+        number += 1
+    return shelf / str(number)
 
 
 @contextlib.contextmanager

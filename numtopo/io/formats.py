@@ -37,7 +37,7 @@ _NO_PICKLES = "Loading it could run code. Save the numbers with numpy.save."
 _VERTICES = "Save its vertices as CSV or .npy."
 _AS_DISTANCES = "Pass it with --metric precomputed, or to embed as --distances."
 
-PLAIN_TEXT = Format("a text table", reader="text:read_text", may_be_distances=True)
+PLAIN_TEXT = Format("a text table", reader="text.delimited:read_text", may_be_distances=True)
 LOWER_TRIANGLE = Format(
     "a lower triangle of distances",
     suffixes=(".lower_distance_matrix",),
@@ -88,13 +88,11 @@ FORMATS = (
         reader="frames:read_json",
     ),
     # Text with a fixed layout.
-    Format(
-        "numtopo's embedding", r'z1(,("[^"]*"|[^"\n])*+)?\n-?\d+[.e]', reader="text_formats:read_embedding"
-    ),
+    Format("numtopo's embedding", r'z1(,("[^"]*"|[^"\n])*+)?\n-?\d+[.e]', reader="text.fixed:read_embedding"),
     Format(
         "word2vec's text",
         rf"\d+ [1-9]\d*{_END}\S+{_FIELD}++({_END}|[-+.e \t]*\Z)",
-        reader="text_formats:read_word_vectors",
+        reader="text.fixed:read_word_vectors",
         may_be_distances=True,
     ),
     LOWER_TRIANGLE,

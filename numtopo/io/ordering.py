@@ -6,4 +6,6 @@ from typing import Any
 
 def natural_order(name: object) -> list[Any]:
     """A sort key under which "layer2" precedes "layer10"."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(name)))]
+    parts: list[Any] = re.split(r"(\d+)", str(name))  # Text and digits by turns, from text on.
+    parts[1::2] = map(int, parts[1::2])
+    return parts

@@ -12,29 +12,40 @@ from dataclasses import replace
 from pathlib import Path
 
 from numtopo.io.columns import Options, Roles, Table
-from numtopo.io.distance_text import read_distance_text
 from numtopo.io.formats import FORMATS, LOWER_TRIANGLE, PARQUET_FOLDER, PLAIN_TEXT, Format
+from numtopo.io.matrices.reading import read_distance_text
+from numtopo.io.matrices.triangles import from_table
 from numtopo.io.npz import DAMAGE
 from numtopo.io.source import inner_suffix, is_compressed, open_bytes
-from numtopo.io.triangles import from_table
 
 _SIGNATURE_BYTES = 1 << 16
 
 
-def read_table(path: Path, roles: Roles, header: bool | None = None, decimal: str | None = None) -> Table:
-    """Read a row for each point. ``header`` and ``decimal`` overrule what a text file suggests."""
+def read_table(
+    path: Path,
+    roles: Roles,
+    header: bool | None = None,
+    decimal: str | None = None,
+    skip_lines: int | None = None,
+) -> Table:
+    """Read a row for each point. ``header``, ``decimal`` and ``skip_lines`` overrule what a text file suggests."""
     with _blaming(path):
-        return _read_as(_identify(path), path, Options(roles, header, decimal))
+        return _read_as(_identify(path), path, Options(roles, header, decimal, skip_lines))
 
 
 def read_distances(
-    path: Path, roles: Roles, header: bool | None = None, decimal: str | None = None, lower: bool = False
+    path: Path,
+    roles: Roles,
+    header: bool | None = None,
+    decimal: str | None = None,
+    lower: bool = False,
+    skip_lines: int | None = None,
 ) -> Table:
     """Read a square matrix from any of its forms. Whether it holds distances is for the caller to check.
 
     One flat run of numbers is in the order of SciPy's ``pdist``, or with ``lower`` in Ripser's.
     """
-    options = Options(replace(roles, is_matrix=True), header, decimal)
+    options = Options(replace(roles, is_matrix=True), header, decimal, skip_lines)
     with _blaming(path):
         known = _identify(path)
         lower = lower or known is LOWER_TRIANGLE

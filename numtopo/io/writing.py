@@ -10,13 +10,13 @@ from typing import BinaryIO
 import numpy as np
 
 from numtopo.io.atomic import replacing
-from numtopo.io.cells import is_number
 from numtopo.io.columns import Table, distinct
 from numtopo.io.formats import EMBEDDING_SUFFIXES
+from numtopo.io.text.cells import is_number
 
 COORDINATE = re.compile(r"z\d+")  # The name of an embedding's column.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet runs a cell that begins like this.
 
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet runs a cell that begins like this.
 _ALSO_CSV = (".txt", "")
 
 
@@ -77,6 +77,13 @@ def write_csv(file: BinaryIO, numbers: Mapping[str, np.ndarray], texts: Mapping[
 def _inert(cell: object) -> str:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     text = str(cell)
-    if text.startswith(FORMULA_STARTS) and not is_number(text):
+    if text.startswith(_FORMULA_STARTS) and not is_number(text):
         return "'" + text
     return text
+
+
+def original_text(cell: str) -> str:
+    """A written cell without the apostrophe that kept it from being a formula."""
+    if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS):
+        return cell[1:]
+    return cell

@@ -140,8 +140,8 @@ def test_one_faulty_cell_is_never_another_matrix(command, part, fault):
     rows = [line.split(",") for line in written(random_matrix(5), part).split()]
     for i, row in enumerate(rows):
         for j in range(len(row)):
-            if (part, i, j) == ("square", 0, 0):
-                continue  # That makes names of the first row and column.
+            if (part, i, j, fault) == ("square", 0, 0, None):
+                continue  # That is how R writes names.
             faulty = [*rows[:i], [*row[:j], *filter(None, [fault]), *row[j + 1 :]], *rows[i + 1 :]]
             Path("d.csv").write_text("\n".join(map(",".join, faulty)))
             assert command("persistence", "d.csv", "--lower-distance")[0] == 1, faulty
@@ -162,6 +162,21 @@ def test_one_faulty_cell_is_never_another_matrix(command, part, fault):
 def test_what_is_no_matrix_says_why(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("corner", ["x", "n/a", "#REF!", "O"])
+@pytest.mark.parametrize("top", ["", "Distances\n"])
+@pytest.mark.parametrize("n", [2, 4])
+def test_text_in_a_squares_corner_makes_no_smaller_square(read, corner, top, n):
+    on_a_line = abs(np.arange(n) - np.arange(n)[:, None])  # So the first column counts the rows below it.
+    with pytest.raises(ValueError, match=rf"begins with '{corner}'.*--header"):
+        read(top + corner + written(on_a_line, "square")[1:])
+
+
+def test_the_user_says_that_numbers_below_a_corner_are_names(read):
+    text = "sample" + written(LOOP, "square", NAMES["codes"], header=True)
+    np.testing.assert_array_equal(read(text, header=True), LOOP)
+    np.testing.assert_array_equal(read(text, ids=("1",)), LOOP)
 
 
 def test_options_overrule_the_shape(read):

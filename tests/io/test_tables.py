@@ -1,6 +1,13 @@
+import json
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from numtopo.io.columns import Roles
 from numtopo.io.tables import read_table
@@ -44,9 +51,9 @@ SAME_TABLE = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, header=None, decimal=None, **roles):
+    def read(text, header=None, decimal=None, skip_lines=None, **roles):
         (tmp_path / "data.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_table(tmp_path / "data.csv", Roles(**roles), header, decimal)
+        return read_table(tmp_path / "data.csv", Roles(**roles), header, decimal, skip_lines)
 
     return read
 
@@ -100,6 +107,7 @@ def test_one_bad_cell_is_named(read, cell, repeats):
         (CLEAN + "1,2,3,4\n", "line 8"),
         (CLEAN + "1,2\n", "line 8"),
         ("a,b\n$1.50,1\n$2.50,2\n", "column 'a' holds"),
+        ("a,b\n−1,2\n−3,−4\n−5,6\n−7,8\n", "column 'a' holds"),
         ("a,b\nn/a,1\nn/a,2\nn/a,3\n4,5\n", "column 'a' holds"),
         ("400,410,420\n" + BODY, "--header"),
         ("400.5,401.0,401.5\n" + BODY, "--header"),
@@ -224,3 +232,105 @@ def test_options_that_name_the_same_column(read):
     assert (table.feature_names, table.labels[0]) == (["a", "c"], "30")
     with pytest.raises(ValueError, match="--ids leaves out 'c'"):
         read(CLEAN, features=["a", "c"], ids=["c"])
+
+
+SPACED = BODY.replace(",", " ")
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options"),
+    [
+        (
+            "The three values\n400 410 420\n" + SPACED,
+            "--skip-lines 0 .* or 1",
+            {"skip_lines": 1, "header": True},
+        ),
+        ("# made by me\n0 1 2\n" + SPACED, "--skip-lines 0 .* or 1", {"skip_lines": 1}),
+        ("Run 7,lab 3,\n400,410,420\n" + BODY, "--skip-lines", {"skip_lines": 1, "header": True}),
+        ("Monday, lab 3, Ann\n" + CLEAN, "--skip-lines 0 .* or 1", {"skip_lines": 1}),
+        ("Run 7 of 2026\n" + SPACED, "--skip-lines 1", {"skip_lines": 1}),
+        ("Title\n400,405,420\n" + BODY, "--header", {"header": True}),
+        (
+            "id,400,410,420\n" + FRAME.set_axis([5, 9, 2, 7, 1, 0]).to_csv(header=False),
+            "--header",
+            {"header": True},
+        ),
+    ],
+)
+def test_a_doubtful_top_names_the_option_that_settles_it(read, text, message, options):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+    np.testing.assert_allclose(read(text, **options).features, VALUES)
+
+
+@pytest.mark.parametrize("text", ["2020,2021\n1.5,2\n3,0.5\n", "2020\n1.5\n2\n3\n0.5\n", "0\n0.5\n0.25\n"])
+def test_a_small_table_under_numbers(read, text):
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        read(text)
+    assert len(read(text, header=False).features) == len(read(text, header=True).features) + 1
+
+
+@pytest.mark.parametrize("top", ["", "value\n", "Title\n\nvalue\n"])
+def test_one_column_with_decimal_commas_or_two_of_integers(read, top):
+    text = top + "1,5\n2,25\n7\n3,5\n"
+    with pytest.raises(ValueError, match=r"one number or two\. Pass --decimal"):
+        read(text)
+    assert read(text, decimal=",").features.ravel().tolist() == [1.5, 2.25, 7, 3.5]
+    assert read("x,y\n1,5\n2,25\n").features.tolist() == [[1, 5], [2, 25]]
+
+
+@pytest.mark.parametrize("second", ["m,kg,s", "ERR,ERR,ERR", "1,x,3", "n/a,n/a,n/a"])
+@pytest.mark.parametrize("first", ["a,b,c", "id,400,410"])
+@pytest.mark.parametrize("header", [None, True])
+def test_the_row_below_a_header_is_never_taken_for_it(read, first, second, header):
+    with pytest.raises(ValueError, match=r"line [12]"):
+        read(f"{first}\n{second}\n{BODY}", header=header)
+
+
+def test_rows_above_a_row_of_words_are_no_titles(read):
+    with pytest.raises(ValueError, match=r"line 2"):
+        read("a b c\n1 x 3\ny 5 6\nx y z\n" + SPACED)
+
+
+def test_a_table_of_truth_values(read):
+    assert read("a,b\nTrue,False\nfalse,TRUE\n").features.tolist() == [[1, 0], [0, 1]]
+
+
+@settings(max_examples=150)
+@given(
+    values=arrays(
+        float,
+        st.tuples(st.integers(1, 4), st.integers(1, 4)),
+        elements=st.sampled_from([0, 1, 2, 3, 0.5, -7.25, 2020]),
+    ),
+    titles=st.lists(st.sampled_from(["", "Run 7", "a,b", "1 2 3", "# x", "4", "t;0,5"]), max_size=3),
+    header=st.sampled_from([None, "abcd", "0123", ["2020", "2021", "2022", "2023"]]),
+    marks=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", "|.", " .", " ,"]),
+)
+def test_the_options_leave_nothing_to_guess(tmp_path_factory, values, titles, header, marks):
+    delimiter, decimal = marks
+    rows = [[f"{value:g}".replace(".", decimal) for value in row] for row in values]
+    if header:
+        rows.insert(0, header[: values.shape[1]])
+    path = tmp_path_factory.getbasetemp() / "told.csv"
+    path.write_text("\n".join([*titles, *map(delimiter.join, rows)]))
+    table = read_table(path, Roles(), bool(header), decimal, len(titles))
+    np.testing.assert_array_equal(table.features, values)
+
+
+def test_the_command_skips_lines(command):
+    Path("x.txt").write_text("The two axes\nx y z\n1 2\n0 0\n3 4\n")
+    Path("d.txt").write_text("3 1 4\n0 5\n5 0\n")
+    for arguments in (("x.txt", "--skip-lines", 3), ("d.txt", "--skip-lines", 1, "--metric", "precomputed")):
+        out = command("persistence", *arguments, "--max-dim", 0, "--json")[1]
+        assert json.loads(out)["diagrams"] == [[[0, 5], [0, None]]]
+
+
+@pytest.mark.parametrize("suffix", ["zip", "tar", "gztar"])
+def test_an_archive_of_several_files(tmp_path, suffix):
+    (tmp_path / "two").mkdir()
+    for name in "ab":
+        (tmp_path / "two" / name).write_text(CLEAN)
+    path = shutil.make_archive(tmp_path / "data", suffix, tmp_path / "two")
+    with pytest.raises(ValueError, match="must hold one file"):
+        read_table(Path(path), Roles())

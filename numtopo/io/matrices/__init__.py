@@ -1,0 +1,1 @@
+"""Distance matrices in files: squares, triangles and runs of numbers."""

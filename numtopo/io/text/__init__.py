@@ -1,0 +1,1 @@
+"""Text tables. ``layout`` finds out how one is written, by the rules in docs/files.md, and pandas reads it."""
