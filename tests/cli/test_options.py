@@ -50,6 +50,17 @@ def test_persistence_and_evaluate_take_every_metric(command, counts, rng, metric
     )
 
 
+@pytest.mark.parametrize("metric", METRICS)
+def test_embed_takes_every_metric(command, counts, metric):
+    status, out, err = command(
+        "embed", "x.npy", "--metric", metric, "--max-epochs", 1, "--out", "run", "--json"
+    )
+    assert status == 0, err
+    Z = np.loadtxt("run/embedding.csv", delimiter=",", skiprows=1)
+    expected = np.corrcoef(squareform(scipys_distances(counts, metric)), pdist(Z))[0, 1]
+    assert json.loads(out)["quality"]["distance_correlation"] == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("name", ["embed", "sweep"])
 def test_training_offers_every_choice(name):
     for option, values in (TRAINING_CHOICES | {"paper": choices.PAPER_RECIPES}).items():
