@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_info
 
 import numtopo as nt
 from numtopo.cli.output import say, versions
+from numtopo.geometry.metrics import METRICS
 from numtopo.io.archive import to_json
 from numtopo.runtime.cache_folders import cache_folders, count_cached_kernels
 from numtopo.runtime.machine import allowed_threads, memory_limit
@@ -110,6 +111,10 @@ def _use_every_kernel(dtype: type) -> None:
     nt.batch_spanning_trees(X, [[0, 1]])
     nt.rips_persistence(nt.pairwise_distances(X), 2, "precomputed")
     nt.bottleneck_distance([[0, 1]], [[1, 2]])
+    for metric in METRICS:
+        nt.pairwise_distances(X, metric=metric)
+    nt.nearest_neighbors(many)
+    nt.find_loops(plane / np.linalg.norm(plane, axis=1, keepdims=True))
 
     nt.deep_graph_persistence([X, X.T])
     nt.convolution_persistence(X.reshape(60, 4, 3), 5)

@@ -90,6 +90,7 @@ def persistence(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--max-dim", type=int, default=1, metavar="D", help="the highest dimension (default: %(default)s)")
     add("--threshold", type=float, default=math.inf, metavar="T", help="leave out longer edges")
+    add("--landmarks", type=int, metavar="N", help="use N farthest points (default: all rows, if they fit)")
     _add_metric(parser)
     add(
         "--lower-distance",

@@ -77,17 +77,16 @@ def diagram(result: Any, ax: Axes | None = None) -> Axes:
     for dim, bars in given.diagrams.items():
         births, deaths = given.clipped(bars)
         ax.scatter(births, deaths, 12, color=_colour(dim), alpha=0.7, linewidths=0, label=_label("H", dim))
-    _circle_significant_loops(ax, given)
+    if 1 in given.diagrams:
+        p_values = result.p_values() if hasattr(result, "p_values") else loop_p_values(given.diagrams[1])
+        _circle_significant_loops(ax, given, p_values)
     ax.set(xlabel="birth", ylabel="death", aspect="equal")
     ax.legend(loc="lower right")
     return ax
 
 
-def _circle_significant_loops(ax: Axes, given: _Bars) -> None:
-    if 1 not in given.diagrams:
-        return
-    loops = given.diagrams[1]
-    significant = loops[loop_p_values(loops, given.threshold) <= USUAL_LEVEL]
+def _circle_significant_loops(ax: Axes, given: _Bars, p_values: np.ndarray) -> None:
+    significant = given.diagrams[1][p_values <= USUAL_LEVEL]
     if len(significant):
         births, deaths = given.clipped(significant)
         label = f"p ≤ {USUAL_LEVEL}"

@@ -57,3 +57,36 @@ def test_a_diagram_circles_its_significant_loops(rng):
     assert (
         len(nt.plot.diagram(nt.rips_persistence(rng.random((200, 2))), Figure().subplots()).collections) == 2
     )
+
+
+def test_persistence_marks_the_significant_loop(command):
+    np.save("x.npy", X)
+    _, out, err = command("persistence", "x.npy")
+    assert (out.count("*"), out.splitlines()[2].split()[3][-2:]) == (1, ")*")
+    assert "of 1 in all" in err
+    record = json.loads(command("persistence", "x.npy", "--json")[1])
+    assert record["p_values"] == nt.rips_persistence(X).p_values().tolist()
+    assert (record["error_bound"], record["landmarks"]) == (0, None)
+
+
+def test_persistence_takes_landmarks_where_it_must(command):
+    np.save("x.npy", many := circle(200_000)[0])
+    status, out, err = command("persistence", "x.npy", "--json")
+    assert status == 0
+    assert "Going on with --landmarks 2000" in err
+    record, expected = json.loads(out), nt.rips_persistence(many, landmarks=2000)
+    assert (record["error_bound"], record["diagrams"][1]) == (
+        expected.error_bound,
+        expected.diagrams[1].tolist(),
+    )
+    assert "of 50 landmarks" in command("persistence", "x.npy", "--landmarks", 50)[2]
+    assert "fewer landmarks" in command("persistence", "x.npy", "--landmarks", 150_000)[2]
+
+
+def test_cosine_distances_are_judged_by_their_roots(rng):
+    points = rng.normal(size=(300, 3))
+    directions = points / np.linalg.norm(points, axis=1, keepdims=True)
+    noisy_ring = directions[abs(directions[:, 2]) < 0.5]
+    p_values = nt.rips_persistence(noisy_ring, metric="cosine").p_values()
+    np.testing.assert_allclose(p_values, nt.rips_persistence(noisy_ring).p_values(), 1e-6)
+    assert p_values.min() < 1

@@ -25,6 +25,7 @@ from numtopo.homology.rips.result import RipsPersistence
 from numtopo.runtime.limits import TooLargeError
 from numtopo.validation import check_choice, check_integer
 
+USUAL_LANDMARKS = 2000
 _METRIC_CHOICES = (*METRICS, PRECOMPUTED)
 
 
@@ -79,10 +80,12 @@ def rips_persistence(
         if metric == PRECOMPUTED:
             return space_persistence(precomputed_source(X), max_dim, threshold)
         _refuse_early(X, max_dim, threshold)
-        return space_persistence(as_space(X, metric), max_dim, threshold)
+        return space_persistence(as_space(X, metric), max_dim, threshold, metric)
     except TooLargeError as error:
         if landmarks is None:
-            remedy = "Or pass the points with landmarks=2000, for diagrams with a bound on their error."
+            remedy = (
+                f"Or pass the points with landmarks={USUAL_LANDMARKS}, for diagrams with a bounded error."
+            )
         else:
             remedy = "Or use fewer landmarks."
         raise TooLargeError(f"{error} {remedy}") from None
@@ -108,7 +111,7 @@ def _of_landmarks(X: Any, max_dim: int, metric: str, threshold: float, count: in
     rows, radius = farthest_points(space, count) if count < n else (np.arange(n), 0.0)
     rows = np.sort(rows)  # So that ties between edges go as they do among all rows.
     chosen = held_subspace(space, rows)
-    result = space_persistence(chosen, max_dim, threshold)
+    result = space_persistence(chosen, max_dim, threshold, metric)
     if metric == PRECOMPUTED:
         bound = matrix_bound(space, rows)
     else:
@@ -122,15 +125,17 @@ def _of_landmarks(X: Any, max_dim: int, metric: str, threshold: float, count: in
     )
 
 
-def space_persistence(space: Space | Graph, max_dim: int, threshold: float = math.inf) -> RipsPersistence:
-    """``rips_persistence`` for input that is checked already."""
+def space_persistence(
+    space: Space | Graph, max_dim: int, threshold: float = math.inf, metric: str = PRECOMPUTED
+) -> RipsPersistence:
+    """``rips_persistence`` for input that is checked already. ``metric`` is only recorded."""
     limit = threshold / space.unit
     if max_dim == 0:
         if isinstance(space, Graph):
             diagram, pairs = _component_bars(space.n, *space.spanning_forest(), limit)
         else:
             diagram, pairs = _component_bars(len(space.rows), *spanning_tree(space), limit)
-        return RipsPersistence([space.in_true_units(diagram)], [pairs], threshold)
+        return RipsPersistence([space.in_true_units(diagram)], [pairs], threshold, metric=metric)
 
     filtration = Filtration(space, limit, stop_after_loops=max_dim == 1)
     pairings = [pair_loops(filtration)]
@@ -146,7 +151,9 @@ def space_persistence(space: Space | Graph, max_dim: int, threshold: float = mat
         diagrams.append(space.in_true_units(bars.scales.copy()))
         all_pairs.append(pairs)
         all_bars.append(bars)
-    return RipsPersistence(diagrams, all_pairs, threshold, origin=keep_origin(space, filtration, all_bars))
+    return RipsPersistence(
+        diagrams, all_pairs, threshold, metric=metric, origin=keep_origin(space, filtration, all_bars)
+    )
 
 
 def _bars(filtration: Filtration, pairing: Pairing) -> tuple[Bars, np.ndarray]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numtopo.geometry.metrics import METRICS, PRECOMPUTED
 from numtopo.homology.diagrams.bars import count_alive
+from numtopo.homology.diagrams.significance import loop_p_values
 from numtopo.homology.rips.complex_cpu import NONE
 from numtopo.homology.rips.origin import Origin
 from numtopo.validation import check_choice, check_integer
@@ -31,6 +33,8 @@ class RipsPersistence:
         landmarks. With them it is infinite if a threshold may have cut a bar short.
     landmarks : ndarray of int or None
         The rows of ``X`` that were used, in ascending order, if ``landmarks`` was given.
+    metric : str
+        The ``metric`` that was passed.
     origin : object
         What ``cycle`` works from: a copy of the rows or of the shortest edges, whichever is smaller.
     """
@@ -40,6 +44,7 @@ class RipsPersistence:
     threshold: float
     error_bound: float = 0.0
     landmarks: np.ndarray | None = None
+    metric: str = PRECOMPUTED
     origin: Origin | None = None
 
     def betti(self, scale: ArrayLike) -> np.ndarray:
@@ -67,6 +72,27 @@ class RipsPersistence:
                 f"Betti numbers are known only for scales up to the threshold, {self.threshold}."
             )
         return np.array([count_alive(bars, scale) for bars in self.diagrams])
+
+    def p_values(self) -> np.ndarray:
+        """For each loop, the chance that data with no loop has one as persistent, judged by the diagram alone.
+
+        ``find_loops`` applies the same test, and also sees through outliers and noise in many dimensions.
+
+        Returns
+        -------
+        ndarray of float
+            An entry for each bar of ``diagrams[1]``. It is NaN for one that is born at 0 or never ends.
+
+        Examples
+        --------
+        >>> import numtopo as nt
+        >>> points, _ = nt.datasets.circles(400, random_state=0)
+        >>> int((nt.rips_persistence(points).p_values() < 0.05).sum())
+        2
+        """
+        is_squared = self.metric in METRICS and METRICS[self.metric].euclidean_power == 2
+        exponent = 0.5 if is_squared else 1
+        return loop_p_values(self._diagram(1) ** exponent, self.threshold**exponent)
 
     def longest(self, dim: int, count: int | None = None) -> np.ndarray:
         """The numbers of the longest bars of ``diagrams[dim]``, longest first.
