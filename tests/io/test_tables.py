@@ -276,6 +276,9 @@ def test_one_column_with_decimal_commas_or_two_of_integers(read, top):
     with pytest.raises(ValueError, match=r"one number or two\. Pass --decimal"):
         read(text)
     assert read(text, decimal=",").features.ravel().tolist() == [1.5, 2.25, 7, 3.5]
+    assert read("0,0\n1,0\n1,1\n0,1\n").features.tolist() == [[0, 0], [1, 0], [1, 1], [0, 1]]
+    with pytest.raises(ValueError, match="one number or two"):
+        read("1,5\n2,05\n3,25\n")
     assert read("x,y\n1,5\n2,25\n").features.tolist() == [[1, 5], [2, 25]]
 
 

@@ -11,6 +11,7 @@ _SEVERAL_NUMBERS = re.compile(r"[-+.]*\d[-+.\deE]*([\s;|,]+[-+.]*\d[-+.\deE]*)+"
 _WITH_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _QUOTED_WITH_COMMA = re.compile(f'"{_WITH_COMMA.pattern}"')
+_LIKE_A_FRACTION = re.compile(r",0\d|^-0,")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -59,8 +60,11 @@ def _is_several_numbers(cell: str) -> bool:
 
 
 def _refuse_lone_commas(lines: list[str]) -> None:
+    """Two columns of integers are far commoner than one of decimal commas, so it takes a hint to doubt them."""
     with_comma = [line.strip() for line in lines if "," in line]
-    if all(map(_WITH_COMMA.fullmatch, with_comma)):
+    has_lone_cell = any(line.strip() and "," not in line and not line.startswith("#") for line in lines)
+    suggests_one_column = has_lone_cell or any(map(_LIKE_A_FRACTION.search, with_comma))
+    if suggests_one_column and all(map(_WITH_COMMA.fullmatch, with_comma)):
         raise ValueError(
             f"a line such as {with_comma[0]!r} could be one number or two. "
             "Pass --decimal , if it is one, or --decimal . if it is two."
