@@ -24,10 +24,18 @@ _SELECTION_COST = 8  # For each distance, in terms of the tile.
 
 
 class Neighbors(NamedTuple):
-    """For each of n queries, k rows, nearest first."""
+    """For each of n queries, k rows, nearest first.
 
-    rows: ndarray  # Shape (n, k), int64.
-    distances: ndarray  # Shape (n, k).
+    Attributes
+    ----------
+    rows : ndarray of int64, shape (n, k)
+        The neighbours' row numbers.
+    distances : ndarray, shape (n, k)
+        The distances to them.
+    """
+
+    rows: ndarray
+    distances: ndarray
 
 
 @inline
