@@ -14,6 +14,7 @@ from numtopo.autoencoder.choices import (
     PAPER_RECIPES,
     TOPOLOGICAL_TERMS,
 )
+from numtopo.choices import DEVICES, LAYOUTS, RIPS_DIMENSIONS
 from numtopo.geometry.metrics import METRICS, PRECOMPUTED
 from numtopo.io.formats import DECIMAL_MARKS, EMBEDDING_SUFFIXES, READABLE_FORMATS
 
@@ -88,7 +89,13 @@ def evaluate(parser: ArgumentParser) -> None:
 def persistence(parser: ArgumentParser) -> None:
     _add_data(parser)
     add = parser.add_argument
-    add("--max-dim", type=int, default=1, metavar="D", help="the highest dimension (default: %(default)s)")
+    add(
+        "--max-dim",
+        type=int,
+        choices=RIPS_DIMENSIONS,
+        default=1,
+        help="the highest dimension (default: %(default)s)",
+    )
     add("--threshold", type=float, default=math.inf, metavar="T", help="leave out longer edges")
     add("--landmarks", type=int, metavar="N", help="use N farthest points (default: all rows, if they fit)")
     _add_metric(parser)
@@ -128,9 +135,9 @@ def neural_persistence(parser: ArgumentParser) -> None:
     variant = parser.add_mutually_exclusive_group()
     variant.add_argument("--biases", action="store_true", help="append each bias as one more input")
     variant.add_argument("--deep", action="store_true", help="deep graph persistence of the chained layers")
-    add("--layout", help="the order of the matrices' axes, where their shapes do not tell")
+    add("--layout", choices=LAYOUTS, help="the order of the matrices' axes, where their shapes do not tell")
     add("--plot", metavar="FILE", help="draw the layers or, over several checkpoints, the curve")
-    add("--device", default="cpu", help="where to compute (default: %(default)s)")
+    add("--device", choices=DEVICES, default="cpu", help="where to compute (default: %(default)s)")
     _add_workers(parser)
     _add_json(parser)
 

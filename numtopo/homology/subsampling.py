@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numtopo.choices import RIPS_DIMENSIONS
 from numtopo.geometry.space import Space, as_space
 from numtopo.homology.diagrams.bottleneck import bottleneck_distance
 from numtopo.homology.rips.persistence import space_persistence
@@ -86,7 +87,7 @@ def subsampling_stability(
     >>> bool((result.bottleneck <= result.bottleneck_bound).all())
     True
     """
-    check_choice("max_dim", max_dim, (0, 1, 2))
+    check_choice("max_dim", max_dim, RIPS_DIMENSIONS)
     check_integer("n_repeats", n_repeats, 1)
     space = as_space(X, metric)
     n_rows = len(space.rows)

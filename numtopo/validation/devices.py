@@ -5,13 +5,14 @@ import math
 from types import ModuleType
 from typing import Any
 
+from numtopo.choices import DEVICES
 from numtopo.validation.array_kinds import is_sparse, on_gpu
 from numtopo.validation.scalars import check_choice
 
 
 def check_device(device: str) -> bool:
     """Whether ``device`` is the GPU. One that cannot be used is an error, never a reason to use the CPU."""
-    check_choice("device", device, ("cpu", "cuda"))
+    check_choice("device", device, DEVICES)
     if device == "cuda":
         gpu_runtime().require_gpu()
     return device == "cuda"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numtopo.choices import RIPS_DIMENSIONS
 from numtopo.geometry.landmarks import farthest_points
 from numtopo.geometry.metrics import METRICS, PRECOMPUTED
 from numtopo.geometry.space import Space, as_space
@@ -69,7 +70,7 @@ def rips_persistence(
     >>> ph.diagrams[1].round(1).tolist(), round(ph.error_bound, 1)
     ([[0.1, 1.7]], 0.1)
     """
-    check_choice("max_dim", max_dim, (0, 1, 2))
+    check_choice("max_dim", max_dim, RIPS_DIMENSIONS)
     if not (isinstance(threshold, numbers.Real) and float(threshold) >= 0):
         raise ValueError(f"threshold must be a number of at least 0, not {threshold!r}.")
     check_choice("metric", metric, _METRIC_CHOICES)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from numtopo.choices import LAYOUTS
 from numtopo.validation import check_choice
 from numtopo.validation.devices import in_place
 from numtopo.weights.layers.biases import Biases
@@ -42,7 +43,7 @@ class Layers:
         self, weights: Any, include: Patterns = (), exclude: Patterns = (), layout: str | None = None
     ) -> None:
         if layout is not None:
-            check_choice("layout", layout, ("in-out", "out-in"))
+            check_choice("layout", layout, LAYOUTS)
         network = open_network(weights)
         if network.named:
             resolve_quantized(network)
