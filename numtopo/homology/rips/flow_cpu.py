@@ -94,7 +94,7 @@ def _slide(cells: Cells, filtration: Complex, search: LuneSearch, edge: int, ver
 
     # List the lune. Nearly always this meets a neighbour of both, and one step to it is enough.
     lune[0] = vertex
-    size = 1
+    size = np.int64(1)  # With a plain 1, the search would be compiled twice.
     for place in range(starts[u], starts[u + 1]):
         side = np.int64(numbers[place])
         if side >= edge:
