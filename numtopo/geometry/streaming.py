@@ -143,9 +143,10 @@ def blocks(space: Space) -> Iterator[tuple[slice, Space]]:
         yield block, space._replace(rows=space.rows[block])
 
 
-def loaded(space: Space, chosen: np.ndarray) -> Space:
+def loaded(space: Space, chosen: np.ndarray | slice) -> Space:
     """As ``space.take(chosen)`` for points, whose rows may be sparse."""
-    return space._replace(rows=space.rows[chosen]) if is_sparse(space.rows) else space.take(chosen)
+    rows = space.rows[chosen]
+    return space._replace(rows=rows if is_sparse(rows) else read_only(rows))
 
 
 def subspace(space: Space, chosen: np.ndarray) -> Space:

@@ -6,7 +6,7 @@ a cluster meet its members in one dense block, so the work runs at the speed of 
 
 import numpy as np
 
-from numtopo.geometry.neighbors.clusters import choose_centres, group_by, without_spare_copies
+from numtopo.geometry.neighbors.clusters import Clusters, choose_centres, cluster, rows_by_label
 from numtopo.geometry.neighbors.exact import empty_lists, nearest_among, offer_rows
 from numtopo.geometry.neighbors.lists_cpu import NOBODY, Neighbors
 from numtopo.geometry.neighbors.recall import probes_needed
@@ -37,32 +37,28 @@ def nearest_by_clusters(
         return nearest_among(space, space, k)
     ranks_once = n_probes <= _KEPT_PROBES  # Otherwise each batch ranks the centres again, to save memory.
     ranked = nearest_among(space, centres, n_probes if ranks_once else 1).rows
-    clusters = group_by(ranked[:, 0], np.arange(n), n_clusters)
-    in_order = np.concatenate(clusters)  # The rows of a batch then search the same few clusters.
-    clusters = without_spare_copies(space, clusters, k, _CROWDED * n // n_planned)
+    clusters = cluster(space, ranked[:, 0], n_clusters, k, _CROWDED * n // n_planned)
 
     lists = Neighbors(np.empty((n, k), np.int64), np.empty((n, k), space.dtype))
     batch_size = max(1, min(_ENTRIES_PER_BATCH // entries_per_row(space.rows), _PROBES_PER_BATCH // n_probes))
     for start in range(0, n, batch_size):
-        batch = in_order[start : start + batch_size]
-        queries = loaded(space, batch)
-        probes = ranked[batch] if ranks_once else nearest_among(queries, centres, n_probes).rows
-        lists.rows[batch], lists.distances[batch] = _search(queries, probes, space, clusters, k)
+        batch = slice(start, start + batch_size)
+        queries = loaded(clusters.space, batch)
+        names = clusters.names[batch]
+        probes = ranked[names] if ranks_once else nearest_among(queries, centres, n_probes).rows
+        lists.rows[names], lists.distances[names] = _search(queries, probes, clusters, k)
 
     unfilled = np.flatnonzero(lists.rows[:, -1] == NOBODY)  # Their clusters had fewer than k rows.
     lists.rows[unfilled], lists.distances[unfilled] = nearest_among(subspace(space, unfilled), space, k)
     return lists
 
 
-def _search(
-    queries: Space, probes: np.ndarray, space: Space, clusters: list[np.ndarray], k: int
-) -> Neighbors:
+def _search(queries: Space, probes: np.ndarray, clusters: Clusters, k: int) -> Neighbors:
     """Each query's nearest rows in the clusters that its row of ``probes`` names."""
-    lists = empty_lists(len(probes), k, space.dtype)
+    lists = empty_lists(len(probes), k, queries.dtype)
     # After a query's own cluster, few rows of the others get on its list.
     for turn in (probes[:, :1], probes[:, 1:]):
-        askers = np.arange(len(turn)).repeat(turn.shape[1])
-        for members, asking in zip(clusters, group_by(turn.ravel(), askers, len(clusters)), strict=True):
+        for members, asking in zip(clusters.members, rows_by_label(turn, len(clusters.members)), strict=True):
             if len(asking):
-                offer_rows(queries, asking, subspace(space, members), members, lists)
+                offer_rows(queries, asking, loaded(clusters.space, members), clusters.names[members], lists)
     return lists

@@ -1,16 +1,28 @@
 """Dividing rows into clusters: each row belongs to the nearest of some centres."""
 
+import itertools
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from numtopo.geometry.magnitudes_cpu import row_digests
-from numtopo.geometry.neighbors.clusters_cpu import add_shares
+from numtopo.geometry.neighbors.clusters_cpu import add_shares, sort_by_label
 from numtopo.geometry.neighbors.exact import nearest_among
 from numtopo.geometry.space import Space
-from numtopo.geometry.streaming import blocks, subspace
+from numtopo.geometry.streaming import StreamedRows, blocks, loaded, subspace
 from numtopo.validation import is_sparse, read_only
 
 _SAMPLE_PER_CENTRE = 32
 _ROUNDS = 3
+
+
+class Clusters(NamedTuple):
+    """All rows, sorted so that each cluster's members are consecutive. Rows that are no members come last."""
+
+    space: Space
+    names: np.ndarray  # Their true row numbers.
+    members: list[slice]  # For each cluster.
 
 
 def choose_centres(space: Space, count: int, can_average: bool, rng: np.random.Generator) -> Space:
@@ -21,9 +33,9 @@ def choose_centres(space: Space, count: int, can_average: bool, rng: np.random.G
     if can_average and not is_sparse(space.rows):
         for _ in range(_ROUNDS):
             centres = _means(sample, centres)
-        return centres
-    in_use = np.unique(nearest_among(centres, centres, 1).rows)  # Without the copies.
-    return subspace(centres, in_use)
+    else:
+        centres = subspace(centres, np.unique(nearest_among(centres, centres, 1).rows))  # Without the copies.
+    return _near_ones_together(centres)
 
 
 def _means(sample: Space, centres: Space) -> Space:
@@ -38,22 +50,39 @@ def _means(sample: Space, centres: Space) -> Space:
     return sample._replace(rows=read_only(origins + offsets))
 
 
-def group_by(labels: np.ndarray, items: np.ndarray, n_labels: int) -> list[np.ndarray]:
-    """For each label, the ``items`` that have it, in their order."""
-    narrow_labels = labels.astype(np.min_scalar_type(n_labels))  # NumPy sorts these in linear time.
-    ends = np.bincount(labels, minlength=n_labels).cumsum()
-    return np.split(items[narrow_labels.argsort(kind="stable")], ends[:-1])
+def _near_ones_together(centres: Space) -> Space:
+    """Reorder random centres. Then the same rows search consecutive clusters, and stay in the cache."""
+    hubs = subspace(centres, np.arange(math.isqrt(centres.rows.shape[0])))
+    return subspace(centres, nearest_among(centres, hubs, 1).rows[:, 0].argsort(kind="stable"))
 
 
-def without_spare_copies(space: Space, clusters: list[np.ndarray], k: int, crowded: int) -> list[np.ndarray]:
-    """Keep only the first ``k`` copies of a row in each cluster of more than ``crowded`` rows.
+def rows_by_label(labels: np.ndarray, n_labels: int) -> list[np.ndarray]:
+    """For each label, the ascending numbers of the rows of ``labels`` that hold it."""
+    ends = np.zeros(n_labels, np.int64)
+    rows = np.empty(labels.size, np.int64)
+    sort_by_label(np.ascontiguousarray(labels), ends, rows)
+    return np.split(rows, ends[:-1])
 
-    No list of ``k`` rows holds a later copy.
+
+def cluster(space: Space, homes: np.ndarray, n_clusters: int, k: int, crowded: int) -> Clusters:
+    """Sort the rows by their ``homes``.
+
+    A cluster of more than ``crowded`` rows keeps only the first ``k`` copies of a row as members. No list of
+    ``k`` rows holds a later one.
     """
-    return [
-        members[_copy_numbers(subspace(space, members)) < k] if len(members) > crowded else members
-        for members in clusters
-    ]
+    members = []
+    spare = []
+    for rows in rows_by_label(homes[:, None], n_clusters):
+        if len(rows) > crowded:
+            is_spare = _copy_numbers(subspace(space, rows)) >= k
+            spare.append(rows[is_spare])
+            members.append(rows[~is_spare])
+        else:
+            members.append(rows)
+    names = np.concatenate(members + spare)
+    bounds = np.cumsum([0, *map(len, members)]).tolist()
+    in_order = subspace(space, names) if isinstance(space.rows, StreamedRows) else loaded(space, names)
+    return Clusters(in_order, names, [slice(start, stop) for start, stop in itertools.pairwise(bounds)])
 
 
 def _copy_numbers(space: Space) -> np.ndarray:

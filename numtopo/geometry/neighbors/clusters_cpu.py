@@ -19,3 +19,25 @@ def add_shares(rows: ndarray, homes: ndarray, sizes: ndarray, origins: ndarray, 
         share = offsets.dtype.type(1 / sizes[home])
         for feature in range(rows.shape[1]):
             offsets[home, feature] += share * (rows[i, feature] - origins[home, feature])
+
+
+@kernel
+def sort_by_label(labels: ndarray, ends: ndarray, out: ndarray) -> None:
+    """List the rows that have each label, ascending, by a counting sort.
+
+    labels: (n, p), in. ends: zeros, one for each label. They become the ends of the labels' parts of ``out``.
+    out: (n * p,), out.
+    """
+    for row in range(len(labels)):
+        for column in range(labels.shape[1]):
+            ends[labels[row, column]] += 1
+    start = 0
+    for label in range(len(ends)):
+        count = ends[label]
+        ends[label] = start
+        start += count
+    for row in range(len(labels)):
+        for column in range(labels.shape[1]):
+            label = labels[row, column]
+            out[ends[label]] = row
+            ends[label] += 1
