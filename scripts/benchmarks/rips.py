@@ -94,7 +94,6 @@ def compare_landmarks(name, X, peer_rows=None):
 
 def landmarks():
     yield compare_landmarks("26,000 on a torus", nt.datasets.torus(26_000, 0.05, 0)[0])
-    yield compare_landmarks("26,000 Gaussian points in 50-D", gaussian(26_000, 50))
     if timing.DATA_FOLDER:
         arteries = np.load(Path(timing.DATA_FOLDER, "maps", "arteries.npz"))["X"]
         yield compare_landmarks(f"{len(arteries):,} points of arteries", arteries)
