@@ -1,23 +1,20 @@
 """Rows that lie so far out that they would set the scale for all others.
 
 A fill value such as −9999 makes one, and so does a real but distant rare cluster. The network is trained
-without them, so the other rows get the map of the clean data. They are then drawn at their distance from the
-centre, in a direction that depends on their own, so that those which lie together stay together.
+without them, so the other rows get the map of the clean data. ``far_map`` then places them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.scaling import Scaling, product
 from numtopo.autoencoder.scaling_cpu import squared_norms
 from numtopo.autoencoder.spreads import medians_and_deviations, sample_for_spreads, spreads_of_deviating
-from numtopo.geometry.distances import pairwise_distances
 from numtopo.geometry.metrics import Metric, metric_named
 from numtopo.validation import as_floats, check_finite, read_only
-from numtopo.validation.row_blocks import checked_blocks, draw_rows
+from numtopo.validation.row_blocks import checked_blocks
 
 _RARE = 0.1  # Values that more of a column's cells hold are the data's shape, not its outliers.
 _MIN_ORDINARY_SHARE = 0.1  # In a wide table, a few wild cells in each column can spoil most of the rows.
@@ -25,9 +22,8 @@ _MIN_ORDINARY_ROWS = 8
 _GAP = 1.5  # The ratio of two successive rows' distances that sets the second apart.
 _TAIL = 3  # How many times further out a tail with no such gap is cut.
 _MIN_EVIDENCE = 10  # Cells off a column's median, below which its spread is not known.
-_N_PROJECTIONS = 200
-_N_ANCHORS = 100
-_MAP_SAMPLE_ROWS = 2048
+_VAST = 30  # A cell this many typical distances out is wild even if up to half of its column are like it.
+_N_OUTERMOST = 100
 
 
 @dataclass(frozen=True)
@@ -77,83 +73,12 @@ class Boundary:
 
 
 @dataclass(frozen=True)
-class FarMap:
-    """Where far rows are drawn: ``stretch`` times their distance from ``origin``, along their ``projection``."""
-
-    boundary: Boundary
-    origin: np.ndarray
-    stretch: float
-    projection: np.ndarray  # Columns of the data × columns of the map.
-
-    def place(self, rows: np.ndarray) -> np.ndarray:
-        """The coordinates of far ``rows``, in float64, and at most at its largest number."""
-        sizes, vectors = self.boundary.offsets(rows)
-        with np.errstate(over="ignore"):
-            power = self.boundary.power
-            reach = sizes**power * (self.stretch * self.boundary.norms(vectors) ** power)
-        reach = np.minimum(reach, np.finfo(float).max)
-        return self.origin + reach[:, None] * _unit_rows(product(vectors, self.projection))
-
-    def describe(self) -> dict[str, Any]:
-        return {
-            "median": self.boundary.median,
-            "weights": self.boundary.weights,
-            "limit": self.boundary.limit,
-            "origin": self.origin,
-            "stretch": self.stretch,
-            "projection": self.projection,
-        }
-
-    @classmethod
-    def from_description(cls, fields: dict[str, Any], scaling: Scaling, n_components: int) -> "FarMap":
-        """Kernels check no bounds, so each array is held to its shape."""
-        n_features = scaling.n_features
-        median = np.array(fields["median"], float).reshape(n_features)
-        weights = np.array(fields["weights"], float).reshape(n_features)
-        return cls(
-            boundary=Boundary(median, weights, fields["limit"], scaling.metric),
-            origin=np.array(fields["origin"], float).reshape(n_components),
-            stretch=fields["stretch"],
-            projection=np.array(fields["projection"], float).reshape(n_features, n_components),
-        )
-
-
-@dataclass(frozen=True)
 class FarRows:
     """The numbers of a table's far ``rows``, and of the ``outermost`` of the others."""
 
     boundary: Boundary
     rows: np.ndarray
     outermost: np.ndarray
-
-    def fit_map(self, table: Any, encode: Callable[[Any], np.ndarray], rng: np.random.Generator) -> FarMap:
-        """Put the far rows round the map that ``encode`` draws of the others.
-
-        Of some random projections, this takes the one that best keeps the angles among the far rows, and
-        those to the outermost others, so that a long tail goes on in the direction in which it began.
-        """
-        _, sample = draw_rows(table, _MAP_SAMPLE_ROWS, rng)
-        sample = sample[~self.boundary.excludes(sample)]
-        codes = encode(sample).astype(float)
-        origin = codes.mean(axis=0)
-        stretch = np.sqrt(codes.var(axis=0).sum()) / self.boundary.radius(sample)
-
-        far = as_floats(table[np.sort(rng.permutation(self.rows)[:_N_ANCHORS])])
-        outermost = as_floats(table[self.outermost])
-        far_in_data = _unit_rows(self.boundary.offsets(far)[1])
-        outermost_in_data = _unit_rows(self.boundary.offsets(outermost)[1])
-        outermost_in_map = _unit_rows(encode(outermost) - origin)
-        in_data = pairwise_distances(far_in_data, np.vstack([far_in_data, outermost_in_data]))
-
-        def stress(projection: np.ndarray) -> float:
-            far_in_map = _unit_rows(product(far_in_data, projection))
-            in_map = pairwise_distances(far_in_map, np.vstack([far_in_map, outermost_in_map]))
-            # Relative errors, so that rows which lie together count most, in either space.
-            return float((np.square(in_map - in_data) / np.square(in_map + in_data + 0.1)).sum())
-
-        shape = (table.shape[1], codes.shape[1])
-        candidates = (rng.standard_normal(shape) for _ in range(_N_PROJECTIONS))
-        return FarMap(self.boundary, origin, float(stretch), min(candidates, key=stress))
 
 
 def find_far_rows(
@@ -168,7 +93,10 @@ def find_far_rows(
     entry = metric_named(metric)
     if radius is None or entry.prepared_degree is None:
         return None
-    median, weights, common_reach = _centre_and_spread(table, columns, entry, standardize)
+    median, deviations = _sampled_deviations(table, columns, entry)
+    with np.errstate(all="ignore"):
+        weights = _inverse_spreads(deviations) if standardize else _inverse_size(deviations)
+        typical_reach, common_reach = _reaches(deviations * weights[:, None])
     unbounded = Boundary(median, weights, np.inf, entry)
     squares = np.empty(table.shape[0])
     for top, block in checked_blocks(table, "X", columns):
@@ -176,10 +104,12 @@ def find_far_rows(
 
     limit = _limit(squares, radius, common_reach)
     is_far = squares > limit**2
+    if typical_reach and np.median(squares[~is_far]) > (_VAST * common_reach) ** 2:
+        _refuse_spoilt_table(table, columns, unbounded, int(squares.argmax()))
     if not is_far.any():
         return None
     squares[is_far] = -1
-    n_outermost = min(_N_ANCHORS, int(np.count_nonzero(~is_far)))
+    n_outermost = min(_N_OUTERMOST, int(np.count_nonzero(~is_far)))
     outermost = np.sort(np.argpartition(squares, -n_outermost)[-n_outermost:])
     return FarRows(Boundary(median, weights, limit, entry), np.flatnonzero(is_far), outermost)
 
@@ -193,10 +123,10 @@ def ordinary_places(
     return np.delete(places, far.rows) if far else places
 
 
-def _centre_and_spread(
-    table: Any, columns: Sequence[str] | None, metric: Metric, standardize: bool
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """From a sample: the columns' medians and weights, and the length of the offsets that are common in them."""
+def _sampled_deviations(
+    table: Any, columns: Sequence[str] | None, metric: Metric
+) -> tuple[np.ndarray, np.ndarray]:
+    """``medians_and_deviations`` of a sample of the prepared rows."""
     sample = sample_for_spreads(table)
     try:
         check_finite(sample)
@@ -205,24 +135,55 @@ def _centre_and_spread(
         for top, block in checked_blocks(table, "X", columns):
             metric.prepare(block, "X", top)
         raise
-    median, deviations = medians_and_deviations(sample)
-    common = deviations[:, -1 - int(_RARE * len(sample))]
-    with np.errstate(all="ignore"):
-        weights = _inverse_spreads(deviations) if standardize else _inverse_size(deviations, common)
-        return median, weights, float(np.linalg.norm(common * weights))
+    return medians_and_deviations(sample)
 
 
 def _inverse_spreads(deviations: np.ndarray) -> np.ndarray:
-    """One over each column's common deviation, among its cells that deviate at all."""
+    """One over each column's median deviation, among its cells that deviate at all.
+
+    A column with too few of those, which may all be fill values, counts like the widest of the others.
+    """
     is_known = np.count_nonzero(deviations, axis=1) >= _MIN_EVIDENCE
-    return np.where(is_known, 1 / spreads_of_deviating(deviations, _RARE), 0)
+    if not is_known.any():
+        return _inverse_size(deviations)
+    spreads = spreads_of_deviating(deviations, 0.5)
+    return 1 / np.where(is_known, spreads, spreads[is_known].max())
 
 
-def _inverse_size(deviations: np.ndarray, common: np.ndarray) -> np.ndarray:
+def _inverse_size(deviations: np.ndarray) -> np.ndarray:
     """One weight for all columns, with which ordinary offsets can be squared in any unit."""
-    deviating = deviations[deviations > 0]
-    size = common.max() or (np.median(deviating) if len(deviating) else 1.0)
-    return np.full(len(deviations), 1 / size)
+    size = deviations[:, deviations.shape[1] // 2].max()
+    if size == 0 and deviations.any():
+        size = np.median(deviations[deviations > 0])
+    return np.full(len(deviations), 1 / (size or 1.0))
+
+
+def _reaches(deviations: np.ndarray) -> tuple[float, float]:
+    """The length of an offset that is typical in every column, and of one that is common in every column.
+
+    The first is 0 for a sparse table, whose typical cells say nothing of its size.
+    """
+    n_cells = deviations.shape[1]
+    typical = deviations[:, n_cells // 2]
+    is_dense = np.count_nonzero(typical) > len(typical) / 2
+    typical_reach = float(np.linalg.norm(typical)) if is_dense else 0.0
+    common = deviations[:, -1 - int(_RARE * n_cells)]
+    if is_dense:
+        common = np.where(common > _VAST * typical_reach, typical, common)
+    return typical_reach, float(np.linalg.norm(common))
+
+
+def _refuse_spoilt_table(
+    table: Any, columns: Sequence[str] | None, boundary: Boundary, farthest: int
+) -> None:
+    row = as_floats(table[farthest : farthest + 1])
+    column = int(boundary.farthest_columns(row)[0])
+    name = f" ({columns[column]!r})" if columns else ""
+    raise ValueError(
+        "Nearly every row of X has a cell that lies far beyond the rest of its column, "
+        f"such as {row[0, column]:g} at row {farthest}, column {column}{name}, counting from 0. "
+        "If those mark missing values, fill them in. Otherwise pass outlier_radius=None."
+    )
 
 
 def _limit(squares: np.ndarray, radius: float, common_reach: float) -> float:
@@ -241,8 +202,3 @@ def _limit(squares: np.ndarray, radius: float, common_reach: float) -> float:
     is_passed = ascending[1:] > limits[:-1]
     is_passed[: max(_MIN_ORDINARY_ROWS, int(_MIN_ORDINARY_SHARE * len(ascending)))] = False
     return float(np.sqrt(limits[is_passed.argmax()])) if is_passed.any() else np.inf
-
-
-def _unit_rows(vectors: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(vectors.astype(float), axis=1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)

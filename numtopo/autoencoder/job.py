@@ -7,6 +7,7 @@ import numpy as np
 from numtopo.autoencoder.arguments import NETWORKS, Arguments, check_choices, draw_seed, given_arguments
 from numtopo.autoencoder.batches import Batches
 from numtopo.autoencoder.checkpoint import Checkpoint
+from numtopo.autoencoder.far_map import fit_far_map
 from numtopo.autoencoder.far_rows import FarRows, find_far_rows
 from numtopo.autoencoder.loop import Trainer
 from numtopo.autoencoder.model import Autoencoder
@@ -20,6 +21,8 @@ from numtopo.autoencoder.weighting import additional_weights, as_arguments, weig
 from numtopo.geometry.metrics import PRECOMPUTED
 from numtopo.geometry.space import as_space
 from numtopo.validation import Rows, as_table, column_names
+
+_PROBED_ROWS = 100
 
 
 def train(
@@ -41,6 +44,8 @@ def train(
 
     radius = resolve_outlier_radius(in_force, recipe)
     far = find_far_rows(table, columns, radius, in_force["metric"], in_force["standardize"])
+    if far and matrix is not None and not _are_far_by(matrix, far.rows):
+        far = None
     ordinary, matrix = _without_far_rows(table, matrix, far)
 
     settings = resolve(in_force, (ordinary.shape[0], *_row_shape(X, table)), recipe)
@@ -57,7 +62,7 @@ def train(
         choose_start(objective, batches, settings)
     _run(trainer, checkpoint, arguments["verbose"])
     if far:
-        model.far_map = far.fit_map(table, model.encode, settings.generator(Stream.FAR_ROWS))
+        model.far_map = fit_far_map(far, table, model.encode, settings.generator(Stream.FAR_ROWS))
 
     return Fit(
         model=model,
@@ -78,6 +83,13 @@ def _distance_matrix(distances: Any, n_rows: int) -> np.ndarray | None:
     if len(matrix) != n_rows:
         raise ValueError(f"X has {n_rows} rows, and distances has {len(matrix)}.")
     return matrix
+
+
+def _are_far_by(matrix: np.ndarray, far_rows: np.ndarray) -> bool:
+    """Whether the user's own distances, which decide the map, set the ``far_rows`` apart too."""
+    others = np.delete(np.arange(len(matrix)), far_rows)
+    from_others = np.median(matrix[others[:_PROBED_ROWS]], axis=0)
+    return bool(np.median(from_others[far_rows]) > 2 * np.median(from_others[others]))
 
 
 def _without_far_rows(

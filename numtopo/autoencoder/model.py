@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.far_rows import FarMap
+from numtopo.autoencoder.far_map import FarMap
 from numtopo.autoencoder.scaling import Scaling
 from numtopo.autoencoder.settings import Settings, Stream
 from numtopo.geometry.distances import pairwise_distances

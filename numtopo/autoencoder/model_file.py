@@ -8,7 +8,7 @@ import numpy as np
 
 from numtopo import nn
 from numtopo.autoencoder.arguments import NETWORKS, STORABLE_LAYERS, as_layers, describe_layer
-from numtopo.autoencoder.far_rows import FarMap
+from numtopo.autoencoder.far_map import FarMap
 from numtopo.autoencoder.migrations import FORMAT_VERSION, migrate
 from numtopo.autoencoder.model import Autoencoder
 from numtopo.autoencoder.scaling import Scaling

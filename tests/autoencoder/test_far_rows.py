@@ -102,7 +102,10 @@ ORDINARY = {
     "breast cancer": lambda rng: load_breast_cancer().data,
     "wine": lambda rng: load_wine().data,
     "digits": lambda rng: load_digits().data,
-    "two tight clusters": lambda rng: rng.normal(size=(400, 3)) + 1e6 * (rng.random((400, 1)) < 0.2),
+    "a distant fifth": lambda rng: rng.normal(size=(400, 3)) + 20 * (rng.random((400, 1)) < 0.2),
+    "sparse weights": lambda rng: (
+        rng.random((400, 300)) * (rng.random((400, 300)) < np.geomspace(1, 1e-3, 300) ** 3)
+    ),
     "mostly empty rows": lambda rng: rng.random((400, 50)) * (rng.random((400, 50)) < 0.005),
     "a skewed column": lambda rng: rng.exponential(size=(5000, 1)),
 }
@@ -161,3 +164,31 @@ def test_a_picture_is_not_shrunk_to_a_dot(rng):
     ax = nt.plot.embedding(Z)
     assert ax.dataLim.width < 12
     assert "1 far out" in ax.texts[0].get_text()
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize(("n_missing", "value"), [(70, -9999), (120, 1e12), (240, -9999)])
+def test_a_column_with_many_missing_cells(n_missing, value, standardize):
+    X = clusters()
+    X[:n_missing, 3] = X[-1, 7] = value
+    assert quick(standardize=standardize).fit(X).far_rows_.tolist() == [*range(n_missing), 599]
+
+
+def test_a_table_with_hardly_a_clean_row_is_refused():
+    X, _ = spoil(clusters(200, 3000), -9999, share=0.002)
+    with pytest.raises(ValueError, match=r"Nearly every row .* such as -9999"):
+        quick().fit(X)
+
+
+@pytest.mark.parametrize("share_of_values", [0, 0.1])
+def test_fill_values_in_a_column_of_mostly_zeros(rng, share_of_values):
+    X = np.column_stack([clusters(), rng.exponential(size=600) * (rng.random(600) < share_of_values)])
+    X[:9, -1] = -9999
+    assert quick(standardize=True).fit(X).far_rows_.tolist() == list(range(9))
+
+
+def test_given_distances_decide_which_rows_are_far():
+    X = clusters()
+    D = cdist(X, X)
+    X[:10, 0] += 500
+    assert len(quick().fit(X, distances=D).far_rows_) == 0
