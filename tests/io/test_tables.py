@@ -337,3 +337,8 @@ def test_an_archive_of_several_files(tmp_path, suffix):
     path = shutil.make_archive(tmp_path / "data", suffix, tmp_path / "two")
     with pytest.raises(ValueError, match="must hold one file"):
         read_table(Path(path), Roles())
+
+
+def test_semicolons_part_numbers_that_hold_commas(read):
+    with pytest.raises(ValueError, match=r"column 'x' holds '1\.234,5'"):
+        read("x;y\n1.234,5;2,5\n2.100,0;3,5\n900,0;1,0\n1.500,5;4,5\n")

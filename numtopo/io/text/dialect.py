@@ -37,6 +37,8 @@ def find_delimiter(lines: list[str], decimal: str | None) -> str:
     marks = ["\t", ";", "|", ","]  # The first wins a tie.
     if decimal == "," and not _QUOTED_WITH_COMMA.search("".join(lines)):
         marks.remove(",")
+    if all(";" in line for line in lines if "," in line) and _n_cut_out(split(lines, ";")):
+        marks = [mark for mark in marks if mark != ","]  # They are within numbers such as 1.234,5.
     mark = max(marks, key=lambda mark: _n_cut_out(split(lines, mark)))
     if _n_sensible(split(lines, SPACES)) > 2 * _n_sensible(split(lines, mark)):
         return SPACES
