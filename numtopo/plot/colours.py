@@ -17,7 +17,7 @@ _PALETTE = np.vstack([_PAIRS[::2], _NAVY, _PAIRS[1::2]])
 def colour_by_label(ax: Axes, dots: PathCollection, labels: np.ndarray) -> None:
     """Classes get a legend. Numbers get a colour bar, if they are more than the palette has colours."""
     names, class_of_dot, counts = np.unique(labels.astype(str), return_inverse=True, return_counts=True)
-    numbers = _as_numbers(names)
+    numbers = as_numbers(names)
     if numbers is not None and len(names) > len(_PALETTE):
         _add_colour_bar(ax, dots, numbers[class_of_dot])
         return
@@ -36,7 +36,7 @@ def colour_by_label(ax: Axes, dots: PathCollection, labels: np.ndarray) -> None:
     side_legend(ax, handles, texts)
 
 
-def _as_numbers(names: np.ndarray) -> np.ndarray | None:
+def as_numbers(names: np.ndarray) -> np.ndarray | None:
     """The numbers that the names spell, with NaN for an empty one. None if any is a word."""
     try:
         return np.where(names == "", "nan", names).astype(float)

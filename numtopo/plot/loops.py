@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from numtopo.plot.axes import axes_or_new, literal
+from numtopo.plot.colours import as_numbers
 from numtopo.plot.embeddings import embedding, scatter
 from numtopo.validation import as_floats, as_table, check_same_rows
 
@@ -93,6 +94,7 @@ def phases(loop: Any, labels: ArrayLike | None = None, ax: Axes | None = None) -
         One of the results of ``find_loops``.
     labels : array_like of shape (n,), optional
         A class for each row of the data. The 30 largest get a line each, in their order round the loop.
+        Many different numbers, such as times, are drawn against the phase.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 
@@ -115,11 +117,21 @@ def phases(loop: Any, labels: ArrayLike | None = None, ax: Axes | None = None) -
     if labels is None:
         ax.hist(loop.phase[has_phase], _N_BINS, range=(0, _TURN))
         ax.set(ylabel="rows")
+    elif (numbers := _as_measurements(labels)) is not None:
+        ax.scatter(loop.phase[has_phase], numbers[has_phase], 4, linewidths=0, rasterized=True)
+        ax.set(ylabel="label")
     else:
         _classes_round_the_loop(loop.phase[has_phase], np.asarray(labels)[has_phase].astype(str), ax)
     ax.set(xlabel="phase", xlim=(0, _TURN))
     ax.set_xticks(list(_QUARTERS), list(_QUARTERS.values()))
     return ax
+
+
+def _as_measurements(labels: ArrayLike) -> np.ndarray | None:
+    """The labels as numbers, if that is what they are and there are too many different ones for classes."""
+    numbers = as_numbers(np.asarray(labels).astype(str))
+    is_measurement = numbers is not None and len(np.unique(numbers)) > _MAX_CLASSES
+    return numbers if is_measurement else None
 
 
 def _classes_round_the_loop(phase: np.ndarray, labels: np.ndarray, ax: Axes) -> None:

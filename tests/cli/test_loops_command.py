@@ -90,3 +90,9 @@ def test_cosine_distances_are_judged_by_their_roots(rng):
     p_values = nt.rips_persistence(noisy_ring, metric="cosine").p_values()
     np.testing.assert_allclose(p_values, nt.rips_persistence(noisy_ring).p_values(), 1e-6)
     assert p_values.min() < 1
+
+
+def test_times_are_drawn_against_the_phase():
+    (loop,) = nt.find_loops(X)
+    dots = nt.plot.phases(loop, np.arange(201).astype(str), Figure().subplots()).collections[0]
+    np.testing.assert_allclose(dots.get_offsets(), np.column_stack([loop.phase, np.arange(201)])[:200])
