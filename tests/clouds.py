@@ -11,6 +11,7 @@ LOOP_FREE = (
     "rounded",
     "noisy sheet",
     "repeated",
+    "sliced",
 )
 
 
@@ -52,6 +53,9 @@ def loop_free(kind, seed, sizes=(30, 100, 300, 1000)):
         )
     if kind == "noisy sheet":
         return rng.random((n, 2)) @ rng.normal(size=(2, d)) + rng.choice([0.01, 0.1, 0.3]) * noise
+    if kind == "sliced":  # One column of a few values cuts the cloud into lines or sheets.
+        levels = [np.round(noise[:, 0]), noise[:, 0] > 0, rng.integers(10, size=n)][seed % 3]
+        return np.column_stack([levels, noise[:, 1:]])
     originals = rng.random((n // 4, d))
     return rng.choice(originals, n) + rng.choice([0, 1e-6, 1e-3, 1e-2]) * noise
 

@@ -5,7 +5,8 @@
 - ``surveys``: their diagrams, and the view with the most significant loops.
 - ``cocycles``: how often each edge between landmarks winds round a loop.
 - ``angles``: from that, an angle for each landmark that has a part in the loop.
-- ``phases``: from those, an angle for any row.
+- ``arc_length``: those angles, spaced by length. ``charts`` takes a loop through these three steps.
+- ``phases``: from the landmarks' angles, an angle for any row.
 - ``finder``: ``find_loops`` and its result.
 - ``planes``: the plane in which to draw a loop.
 """

@@ -38,6 +38,18 @@ class WindingGraph(NamedTuple):
         """For each vertex, the sum of the ``values`` of its edges."""
         return np.bincount(self.edges[:, 0], values, self.n) + np.bincount(self.edges[:, 1], values, self.n)
 
+    def weights(self) -> np.ndarray:
+        """Each edge counts by one over its ends' degrees.
+
+        Otherwise the angle would hardly move where the points are dense, and do its turning where they are sparse.
+        """
+        degrees = self.degrees() + 1
+        return 1 / (degrees[self.edges[:, 0]] * degrees[self.edges[:, 1]])
+
+    def steps(self, turns: np.ndarray) -> np.ndarray:
+        """How far the angle ``turns`` moves along each edge."""
+        return self.cocycle + turns[self.edges[:, 1]] - turns[self.edges[:, 0]]
+
     def degrees(self) -> np.ndarray:
         return np.bincount(self.edges.ravel(), minlength=self.n)
 
@@ -69,6 +81,22 @@ def vertex_angles(graph: WindingGraph, cycle: np.ndarray, nearness: float) -> np
     return np.where(is_member, angles, np.nan)
 
 
+def simplest_cocycle(graph: WindingGraph, others: list[np.ndarray]) -> WindingGraph:
+    """The graph with the whole multiples of ``others`` taken from its cocycle that leave the smoothest angle.
+
+    On a torus, a bar's cocycle may be either angle plus any multiple of the other.
+    """
+    weights = graph.weights()
+    own = graph.steps(_smoothest_turns(graph))
+    for cocycle in others:
+        other_graph = graph._replace(cocycle=cocycle)
+        other = other_graph.steps(_smoothest_turns(other_graph))
+        multiple = np.round((weights * own * other).sum() / (weights * other * other).sum())
+        own -= multiple * other
+        graph = graph._replace(cocycle=graph.cocycle - multiple * cocycle)
+    return graph
+
+
 def _near(graph: WindingGraph, cycle: np.ndarray, reach: float) -> np.ndarray:
     """Which vertices are on the cycle, or within ``reach`` of one that is."""
     is_near = np.zeros(graph.n, bool)
@@ -86,14 +114,9 @@ def _joined(n: int, edges: np.ndarray, is_seed: np.ndarray) -> np.ndarray:
 
 
 def _smoothest_turns(graph: WindingGraph) -> np.ndarray:
-    """The function, in whole turns, whose differences come nearest to cancelling the cocycle.
-
-    Each edge's squared residual is divided by its ends' degrees. Otherwise the angle would hardly move where
-    the points are dense, and do all its turning where they are sparse.
-    """
+    """The function, in whole turns, whose differences come nearest to cancelling the cocycle."""
     starts, ends = graph.edges.T
-    degrees = graph.degrees() + 1
-    weights = 1 / (degrees[starts] * degrees[ends])
+    weights = graph.weights()
     flows = weights * graph.cocycle
     outflow = np.bincount(starts, flows, graph.n) - np.bincount(ends, flows, graph.n)
 
@@ -107,8 +130,7 @@ def _smoothest_turns(graph: WindingGraph) -> np.ndarray:
 
 def _moves_on(graph: WindingGraph, turns: np.ndarray, cycle: np.ndarray) -> np.ndarray:
     """At which vertices the angle changes with the distance at a fair share of its rate on the cycle."""
-    starts, ends = graph.edges.T
-    steps = graph.cocycle + turns[ends] - turns[starts]
+    steps = graph.steps(turns)
     squared_lengths = graph.sums(np.square(graph.lengths / graph.lengths.max()))
     slopes = np.sqrt(graph.sums(steps * steps) / np.where(squared_lengths > 0, squared_lengths, 1))
     return slopes > _LEAST_SLOPE * np.median(slopes[cycle])

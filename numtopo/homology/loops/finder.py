@@ -7,8 +7,7 @@ import numpy as np
 
 from numtopo.geometry.metrics import METRICS, PRECOMPUTED
 from numtopo.homology.diagrams.significance import USUAL_LEVEL
-from numtopo.homology.loops.angles import WindingGraph, vertex_angles
-from numtopo.homology.loops.cocycles import Cocycles
+from numtopo.homology.loops.charts import Charts
 from numtopo.homology.loops.landmark_views import Landmarks, draw_pools
 from numtopo.homology.loops.phases import Chart, row_phases
 from numtopo.homology.loops.surveys import Survey, best_survey
@@ -91,7 +90,8 @@ def find_loops(
     X : array-like, data frame or sparse matrix
         A row for each point or, with ``metric="precomputed"``, a dense matrix of distances.
     metric : str
-        As for ``pairwise_distances``, or "precomputed".
+        As for ``pairwise_distances``, or "precomputed". Noise in many dimensions is seen through only in the
+        Euclidean, cosine and correlation metrics.
     alpha : float
         The level of the test. Of data sets with no loop, at most about this share shows any.
     landmarks : int
@@ -122,6 +122,8 @@ def find_loops(
     if not 0 < check_number("alpha", alpha) < 1:
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}.")
     check_integer("landmarks", landmarks, _LEAST_LANDMARKS)
+    if random_state is not None:
+        check_integer("random_state", random_state, 0)
     table, pools = draw_pools(X, metric, landmarks, np.random.default_rng(random_state))
     survey = best_survey(pools, landmarks, alpha)
     places = survey.significant(alpha).tolist()
@@ -129,7 +131,7 @@ def find_loops(
         return []
 
     paths = {place: _closed_path(survey, place) for place in places}
-    charts = _charts(survey, paths)
+    charts = list(map(Charts(survey, paths).of_bar, places))
     view = survey.view
     loops = []
     for place, chart, phase in zip(places, charts, row_phases(table, view.landmarks, charts), strict=True):
@@ -156,27 +158,6 @@ def _closed_path(survey: Survey, place: int) -> np.ndarray:
     starts, ends = loop_cycle(survey.filtration, survey.pairing, survey.classes[place]).T
     closing_edge = int(np.argmax(ends == starts[0]))
     return starts[: closing_edge + 1]
-
-
-def _charts(survey: Survey, paths: dict[int, np.ndarray]) -> list[Chart]:
-    """A chart for each of the survey's bars that has a closed path of landmarks in ``paths``."""
-    filtration = survey.filtration
-    cocycles = Cocycles(filtration, survey.pairing)
-    by_class = {int(survey.classes[place]): path for place, path in paths.items()}
-    charts = []
-    for place, path in paths.items():
-        birth, death = survey.bars[place]
-        # Halfway through its life, the loop's thin stretches have filled out and its hole is still wide.
-        scale = np.sqrt(birth) * np.sqrt(death)
-        n_edges = int(filtration.lengths.searchsorted(scale, "right"))
-        cocycle = cocycles.of_loop(survey.classes[place], n_edges, by_class)
-        graph = WindingGraph.of(
-            filtration.n, filtration.edges[:n_edges], filtration.lengths[:n_edges], cocycle
-        )
-        reach = survey.view.space.unit * scale + survey.view.spread
-        angles = vertex_angles(graph, path, birth + survey.view.spread / survey.view.space.unit)
-        charts.append(Chart(angles, graph.degrees() == 0, float(reach)))
-    return charts
 
 
 def _without_repeats(rows: np.ndarray) -> np.ndarray:

@@ -6,13 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numtopo.homology.diagrams.significance import loop_p_values
+from numtopo.geometry.space import Space
+from numtopo.homology.diagrams.significance import USUAL_LEVEL, loop_p_values
 from numtopo.homology.loops.landmark_views import Pool, View
+from numtopo.homology.rips.cycles import loop_cycle
 from numtopo.homology.rips.filtration import Filtration
 from numtopo.homology.rips.pairing import Pairing, pair_loops
 
 _CLOSER_LOOK = 4  # Times as many landmarks.
 _PROMISING = 2.5  # A ratio of death to birth that evenly spread landmarks of noise seldom reach.
+_CHECKED_CYCLES = 24
+_CURVE_STEPS = 12
+_CURVE_SHARE = 0.88  # About one in a hundred long holes of a sheet reaches this.
 
 
 @dataclass(frozen=True)
@@ -59,5 +64,26 @@ def _survey(view: View, n_tests: int) -> Survey:
     ends = np.column_stack([pairing.births, pairing.deaths])
     bars = filtration.lengths[ends].astype(float)
     classes = np.flatnonzero((bars[:, 0] > 0) & (bars[:, 0] < bars[:, 1]))
-    p_values = np.minimum(1, n_tests * loop_p_values(bars[classes]))
-    return Survey(view, filtration, pairing, classes, bars[classes], p_values)
+    bars = bars[classes]
+
+    p_values = loop_p_values(bars)
+    if_curves = loop_p_values(bars, of_curves=True)
+    candidates = np.argsort(if_curves, kind="stable")[:_CHECKED_CYCLES]
+    candidates = candidates[if_curves[candidates] <= USUAL_LEVEL]
+    if (if_curves[candidates] < p_values[candidates]).any():
+        cycles = [loop_cycle(filtration, pairing, classes[place]) for place in candidates]
+        if np.mean([_is_thin_curve(view.space, cycle) for cycle in cycles]) > 0.5:
+            p_values = if_curves
+    return Survey(view, filtration, pairing, classes, bars, np.minimum(1, n_tests * p_values))
+
+
+def _is_thin_curve(space: Space, cycle: np.ndarray) -> bool:
+    """Whether a cycle is long, with little round it. From a hole in a sheet, a second step reaches new points."""
+    from_cycle = space.distances_from(cycle[:, 0])
+    lengths = from_cycle[np.arange(len(cycle)), cycle[:, 1]]
+    step = lengths.max()
+    if (lengths / step).sum() < _CURVE_STEPS:
+        return False
+    within_one = np.flatnonzero(from_cycle.min(axis=0) <= step)
+    within_two = np.flatnonzero(space.distances_from(within_one).min(axis=0) <= step)
+    return len(within_one) >= _CURVE_SHARE * len(within_two)

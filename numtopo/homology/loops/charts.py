@@ -1,0 +1,55 @@
+"""Each significant loop's chart: its cocycle, the simplest form of that, and the angles that follow."""
+
+import numpy as np
+
+from numtopo.homology.loops.angles import WindingGraph, simplest_cocycle, vertex_angles
+from numtopo.homology.loops.arc_length import evened_out
+from numtopo.homology.loops.cocycles import Cocycles
+from numtopo.homology.loops.phases import Chart
+from numtopo.homology.loops.surveys import Survey
+
+_WITHIN = 0.9  # The share of another loop's cycle that lies on this one's surface, if both are of one torus.
+
+
+class Charts:
+    """``paths`` has a closed path of landmarks for each significant bar of the survey, by the bar's place."""
+
+    def __init__(self, survey: Survey, paths: dict[int, np.ndarray]) -> None:
+        self._survey = survey
+        self._paths = paths
+        self._cocycles = Cocycles(survey.filtration, survey.pairing)
+        self._paths_by_class = {int(survey.classes[place]): path for place, path in paths.items()}
+
+    def of_bar(self, place: int) -> Chart:
+        view = self._survey.view
+        birth, death = self._survey.bars[place]
+        # Halfway through its life, the loop's thin stretches have filled out and its hole is still wide.
+        scale = np.sqrt(birth) * np.sqrt(death)
+        nearness = birth + view.spread / view.space.unit
+        graph = self._graph(place, scale)
+        angles = vertex_angles(graph, self._paths[place], nearness)
+        if others := self._on_the_same_surface(place, scale, angles):
+            cocycles = [self._graph(other, scale).cocycle for other in others]
+            angles = vertex_angles(simplest_cocycle(graph, cocycles), self._paths[place], nearness)
+        else:  # On a torus, the points of one angle are a ring themselves, and their centre says nothing.
+            angles = evened_out(angles, view.space)
+        reach = view.space.unit * scale + view.spread
+        return Chart(angles, graph.degrees() == 0, float(reach))
+
+    def _graph(self, place: int, scale: float) -> WindingGraph:
+        """The edges up to ``scale``, with the cocycle of a bar that is alive there."""
+        filtration = self._survey.filtration
+        n_edges = int(filtration.lengths.searchsorted(scale, "right"))
+        cocycle = self._cocycles.of_loop(self._survey.classes[place], n_edges, self._paths_by_class)
+        return WindingGraph.of(
+            filtration.n, filtration.edges[:n_edges], filtration.lengths[:n_edges], cocycle
+        )
+
+    def _on_the_same_surface(self, place: int, scale: float, angles: np.ndarray) -> list[int]:
+        """The other bars that are alive at ``scale``, and whose cycles lie where this one has ``angles``."""
+        others = []
+        for other, path in self._paths.items():
+            birth, death = self._survey.bars[other]
+            if other != place and birth <= scale < death and np.mean(~np.isnan(angles[path])) >= _WITHIN:
+                others.append(other)
+        return others
