@@ -16,6 +16,7 @@ GROUPS = (
     "embedding",
     "quality",
     "distances",
+    "neighbors",
     "trees",
     "rips",
     "loops",
