@@ -11,7 +11,7 @@ from numtopo.runtime.limits import check_memory
 from numtopo.validation import as_floats, as_table, check_finite, column_names, is_sparse, read_only
 from numtopo.validation.devices import in_place, kernels
 
-_EXACT_INTEGERS_BELOW = 2**53  # In float64.
+EXACT_INTEGERS_BELOW = 2**53  # In float64.
 
 
 class Points(NamedTuple):
@@ -35,7 +35,7 @@ def checked_points(named_data: dict[str, Any], metric: Metric, gpu: bool) -> lis
             f"{first.name} has {first.rows.shape[1]} columns and {last.name} has {last.rows.shape[1]}."
         )
     compares_values = metric.keeps_rows and metric.prepared_degree is None
-    if compares_values and max(first.peak, last.peak) >= _EXACT_INTEGERS_BELOW:
+    if compares_values and max(first.peak, last.peak) >= EXACT_INTEGERS_BELOW:
         return _numbered_if_integers(named_data) or sets
     return sets
 

@@ -15,7 +15,7 @@ import numpy as np
 from numtopo.geometry.arithmetic import choose_arithmetic
 from numtopo.geometry.magnitudes_cpu import magnitude_range
 from numtopo.geometry.metrics import METRICS, PRECOMPUTED, Metric
-from numtopo.geometry.points import Points
+from numtopo.geometry.points import EXACT_INTEGERS_BELOW, Points
 from numtopo.geometry.space import Space, as_space
 from numtopo.runtime.limits import check_memory
 from numtopo.validation import (
@@ -31,7 +31,6 @@ from numtopo.validation import (
 
 BLOCK_ENTRIES = 1 << 22  # Coordinates that are read at once.
 HELD_ENTRIES = 1 << 23  # A copy of no more coordinates than this is made once and kept.
-_EXACT_INTEGERS_BELOW = 2**53  # In float64.
 
 
 class StreamedRows:
@@ -74,7 +73,7 @@ def streamed_space(data: Any, metric: str, name: str = "X") -> Space:
         rows = StreamedRows(table, how.convert)
         return Space(rows, how.formula, how.distance_type, how.unit, how.is_extreme, entry.has_kd_tree)
     compares_values = entry.keeps_rows and entry.prepared_degree is None
-    if compares_values and table.dtype.kind in "iu" and peak >= _EXACT_INTEGERS_BELOW:
+    if compares_values and table.dtype.kind in "iu" and peak >= EXACT_INTEGERS_BELOW:
         return as_space(named_table, metric, name)  # It numbers the values, for which it needs them all.
     model = as_space(first_row, metric, name)
     rows = StreamedRows(table, lambda block: entry.prepare(block).astype(model.rows.dtype, copy=False))

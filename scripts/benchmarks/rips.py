@@ -111,7 +111,7 @@ def run():
     ours, theirs = (
         statistics.geometric_mean(getattr(r, side) for r in results) for side in ("ours", "theirs")
     )
-    yield Speed(f"Rips, geometric mean of these {len(results)}", ours, "redzed-tda", theirs, 2)
+    yield Speed(f"Rips, geometric mean of these {len(results)}", ours, "redzed-tda", theirs, 8)
     yield from others()
     yield no_geometry()
     yield from landmarks()
