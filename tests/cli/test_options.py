@@ -78,15 +78,15 @@ def test_the_first_choice_is_the_default_as_the_help_says():
 @pytest.mark.parametrize(
     ("arguments", "choice"),
     [
-        (("neural-persistence", "x.npy", "--layout", "rows"), "'out-in'"),
-        (("neural-persistence", "x.npy", "--device", "gpu"), "'cuda'"),
-        (("persistence", "x.npy", "--max-dim", -1), "max_dim"),
+        (("neural-persistence", "x.npy", "--layout", "rows"), "out-in"),
+        (("neural-persistence", "x.npy", "--device", "gpu"), "cuda"),
+        (("persistence", "x.npy", "--max-dim", -1), "0, 1, 2"),
     ],
 )
-def test_the_library_refuses_what_the_parser_lets_through(command, counts, arguments, choice):
-    status, _, err = command(*arguments)
-    assert status == 1
-    assert choice in err
+def test_the_parser_lists_the_librarys_choices(command, capsys, arguments, choice):
+    with pytest.raises(SystemExit, match="2"):
+        command(*arguments)
+    assert choice in capsys.readouterr().err.replace("'", "")
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -36,7 +36,9 @@ def rips(rng):
 
 
 def bottleneck(rng):
-    return functools.partial(nt.bottleneck_distance, *np.sort(rng.random((2, 600, 2))))
+    """Crowded diagrams. Others are matched within a fixed budget, which needs no check."""
+    bars = np.column_stack([np.zeros(4000), rng.uniform(1, 2, 4000)])
+    return functools.partial(nt.bottleneck_distance, bars, bars + np.array([0, 0.2]))
 
 
 def wasserstein(rng):

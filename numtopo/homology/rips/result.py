@@ -86,9 +86,9 @@ class RipsPersistence:
         Examples
         --------
         >>> import numtopo as nt
-        >>> points, _ = nt.datasets.circles(400, random_state=0)
-        >>> int((nt.rips_persistence(points).p_values() < 0.05).sum())
-        2
+        >>> ph = nt.rips_persistence(nt.datasets.torus(1000, random_state=0)[0])
+        >>> bool(ph.p_values()[ph.longest(1)[0]] < 0.05)
+        True
         """
         is_squared = self.metric in METRICS and METRICS[self.metric].euclidean_power == 2
         exponent = 0.5 if is_squared else 1
