@@ -15,7 +15,7 @@ from numtopo.autoencoder.choices import (
     TOPOLOGICAL_TERMS,
 )
 from numtopo.choices import DEVICES, LAYOUTS, RIPS_DIMENSIONS
-from numtopo.geometry.metrics import METRICS, PRECOMPUTED
+from numtopo.geometry.metrics import METRIC_CHOICES, METRICS
 from numtopo.io.formats import DECIMAL_MARKS, EMBEDDING_SUFFIXES, READABLE_FORMATS
 
 
@@ -173,7 +173,7 @@ def _add_json(parser: ArgumentParser) -> None:
 def _add_metric(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--metric",
-        choices=(*METRICS, PRECOMPUTED),
+        choices=METRIC_CHOICES,
         default="euclidean",
         help="the data's distance (default: %(default)s)",
     )

@@ -189,6 +189,7 @@ METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (_EUCLIDEAN, _COSINE, _MANHATTAN, _CORRELATION, _CHEBYSHEV, _HAMMING, _JACCARD)
 }
+METRIC_CHOICES = (*METRICS, PRECOMPUTED)  # Where the data may also be a matrix of distances.
 
 
 def metric_named(name: str) -> Metric:

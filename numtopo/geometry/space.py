@@ -10,7 +10,7 @@ import numpy as np
 from numtopo.geometry.arithmetic import choose_arithmetic
 from numtopo.geometry.distances_cpu import distances
 from numtopo.geometry.formulas import Formula
-from numtopo.geometry.metrics import METRICS, Metric, metric_named
+from numtopo.geometry.metrics import METRIC_CHOICES, Metric, metric_named
 from numtopo.geometry.metrics import PRECOMPUTED as PRECOMPUTED
 from numtopo.geometry.points import Points, checked_points
 from numtopo.geometry.precomputed import distance_matrix
@@ -19,7 +19,6 @@ from numtopo.runtime.limits import check_memory
 from numtopo.validation import as_floats, check_choice, is_sparse, read_only, to_host
 from numtopo.validation.devices import in_place
 
-_CHOICES = (*METRICS, PRECOMPUTED)
 _KD_TREE_UP_TO_FEATURES = 24
 _FLOAT32_COUNTS_UP_TO_FEATURES = 2**23  # Twice this is the last count before float32 skips integers.
 
@@ -112,7 +111,7 @@ class Space(NamedTuple):
 
 def as_space(data: Any, metric: str, name: str = "X", gpu: bool = False) -> Space:
     """Check ``data``, called ``name`` in messages. With ``gpu``, data on the GPU stays there if it can."""
-    check_choice("metric", metric, _CHOICES)
+    check_choice("metric", metric, METRIC_CHOICES)
     if metric == PRECOMPUTED:
         return _precomputed_space(data, name, gpu)
     return point_spaces({name: data}, metric, gpu)[0]

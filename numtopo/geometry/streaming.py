@@ -14,7 +14,7 @@ import numpy as np
 
 from numtopo.geometry.arithmetic import choose_arithmetic
 from numtopo.geometry.magnitudes_cpu import magnitude_range
-from numtopo.geometry.metrics import METRICS, PRECOMPUTED, Metric
+from numtopo.geometry.metrics import METRIC_CHOICES, METRICS, PRECOMPUTED, Metric
 from numtopo.geometry.points import EXACT_INTEGERS_BELOW, Points
 from numtopo.geometry.space import Space, as_space
 from numtopo.runtime.limits import check_memory
@@ -54,7 +54,7 @@ class StreamedRows:
 
 def streamed_space(data: Any, metric: str, name: str = "X") -> Space:
     """As ``as_space``, with the same checks, but a large table is never copied as a whole."""
-    check_choice("metric", metric, (*METRICS, PRECOMPUTED))
+    check_choice("metric", metric, METRIC_CHOICES)
     if metric == PRECOMPUTED:
         return as_space(data, metric, name)
     table = as_table(data, name)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.geometry.metrics import METRICS, PRECOMPUTED
+from numtopo.geometry.metrics import METRIC_CHOICES, PRECOMPUTED
 from numtopo.homology.diagrams.significance import USUAL_LEVEL
 from numtopo.homology.loops.charts import Charts
 from numtopo.homology.loops.landmark_views import Landmarks, draw_pools
@@ -118,7 +118,7 @@ def find_loops(
     >>> np.isnan(loop.phase_of([[1.0, 0.0], [9.0, 9.0]])).tolist()
     [False, True]
     """
-    check_choice("metric", metric, (*METRICS, PRECOMPUTED))
+    check_choice("metric", metric, METRIC_CHOICES)
     if not 0 < check_number("alpha", alpha) < 1:
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}.")
     check_integer("landmarks", landmarks, _LEAST_LANDMARKS)

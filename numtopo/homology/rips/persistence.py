@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from numtopo.choices import RIPS_DIMENSIONS
 from numtopo.geometry.landmarks import farthest_points
-from numtopo.geometry.metrics import METRICS, PRECOMPUTED
+from numtopo.geometry.metrics import METRIC_CHOICES, METRICS, PRECOMPUTED
 from numtopo.geometry.space import Space, as_space
 from numtopo.geometry.streaming import held_subspace, streamed_space
 from numtopo.geometry.trees.spanning_tree import spanning_tree
@@ -27,7 +27,6 @@ from numtopo.runtime.limits import TooLargeError
 from numtopo.validation import check_choice, check_integer
 
 USUAL_LANDMARKS = 2000
-_METRIC_CHOICES = (*METRICS, PRECOMPUTED)
 
 
 def rips_persistence(
@@ -73,7 +72,7 @@ def rips_persistence(
     check_choice("max_dim", max_dim, RIPS_DIMENSIONS)
     if not (isinstance(threshold, numbers.Real) and float(threshold) >= 0):
         raise ValueError(f"threshold must be a number of at least 0, not {threshold!r}.")
-    check_choice("metric", metric, _METRIC_CHOICES)
+    check_choice("metric", metric, METRIC_CHOICES)
     threshold = float(threshold)
     try:
         if landmarks is not None:
