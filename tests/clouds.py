@@ -12,6 +12,8 @@ LOOP_FREE = (
     "noisy sheet",
     "repeated",
     "sliced",
+    "flat beside deep",
+    "flat through deep",
 )
 
 
@@ -56,8 +58,19 @@ def loop_free(kind, seed, sizes=(30, 100, 300, 1000)):
     if kind == "sliced":  # One column of a few values cuts the cloud into lines or sheets.
         levels = [np.round(noise[:, 0]), noise[:, 0] > 0, rng.integers(10, size=n)][seed % 3]
         return np.column_stack([levels, noise[:, 1:]])
+    if kind.startswith("flat"):
+        return _flat_and_deep(n, rng, apart=kind == "flat beside deep")
     originals = rng.random((n // 4, d))
     return rng.choice(originals, n) + rng.choice([0, 1e-6, 1e-3, 1e-2]) * noise
+
+
+def _flat_and_deep(n, rng, apart):
+    """A square and a Gaussian of many dimensions, whose points are about as far from their neighbours."""
+    d = rng.choice([5, 10, 20, 50])
+    n_flat = round(n * rng.choice([0.15, 0.5]))
+    side = rng.uniform(0.25, 0.8) * np.sqrt(d * n_flat)
+    flat = np.pad(side * (rng.random((n_flat, 2)) - 0.5), [(0, 0), (0, d - 2)])
+    return np.vstack([flat, rng.normal(size=(n - n_flat, d)) + (side if apart else 0)])
 
 
 def _tree(n, d, rng):

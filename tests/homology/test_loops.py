@@ -254,7 +254,7 @@ def test_published_data(shared_data, name, count, least):
 def test_turning_objects(shared_data):
     X = np.load(shared_data / "maps/coil20.npz")["X"]
     check_one_loop(X[:72], np.linspace(0, 2 * np.pi, 72, endpoint=False))
-    assert len(nt.find_loops(X)) >= 15
+    assert len(nt.find_loops(X)) >= 17
 
 
 def test_a_condensed_matrix():
@@ -276,6 +276,20 @@ def test_the_holes_of_a_folded_sheet_are_no_loops(n_rows):
     assert np.count_nonzero(nt.rips_persistence(roll).p_values() < 0.05) <= 1
 
 
-def test_small_rings_do_not_pass_for_each_others_noise():
-    X = np.vstack([circle(60, seed=seed)[0] + [20 * seed, 0] for seed in range(10)])
-    assert len(nt.find_loops(X)) >= 7
+def rings_in_a_row(n_rings, n_rows):
+    return np.vstack([circle(n_rows, seed=seed)[0] + [20 * seed, 0] for seed in range(n_rings)])
+
+
+@pytest.mark.parametrize(("n_rings", "n_rows", "least"), [(10, 60, 9), (20, 60, 17), (30, 40, 12)])
+def test_small_rings_support_each_other(n_rings, n_rows, least):
+    found = [loop.rows[0] // n_rows for loop in nt.find_loops(rings_in_a_row(n_rings, n_rows))]
+    assert len(set(found)) == len(found) >= least
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_real_rings_lend_nothing_to_the_holes_of_other_clusters(seed):
+    others = loop_free("flat beside deep", seed, [600])
+    rings = 10 * np.pad(rings_in_a_row(10, 80), [(0, 0), (0, others.shape[1] - 2)]) + 1000
+    loops = nt.find_loops(np.vstack([rings, others]))
+    assert len(loops) >= 8
+    assert all(loop.rows.max() < len(rings) for loop in loops)

@@ -10,6 +10,7 @@ and by the longest-lived kind among them.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -32,41 +33,65 @@ _ROUNDS = 8
 
 _LONGEST = 2.3  # A ratio of 10. Beyond it a lifetime gains only by the slower law, so as to claim less.
 _SMALLEST_EXPONENT = 700  # So that no p-value is rounded to zero.
-_PATIENCE = 50  # After this many bars in a row with a p-value of 1, all shorter ones get that too.
+_PATIENCE = 50  # After this many hopeless bars in a row, all shorter ones are taken for hopeless too.
 
 
-def loop_p_values(bars: np.ndarray, threshold: float = np.inf, of_curves: bool = False) -> np.ndarray:
+def loop_p_values(bars: np.ndarray, threshold: float = np.inf) -> np.ndarray:
     """For each bar (birth, death) of dimension 1, the chance that noise has one as persistent at its scale.
 
     The values are corrected for the number of bars (Bonferroni). A bar that outlasts the ``threshold`` counts as
-    ending there. One with no lifetime, since it never ends or is born at zero, gets NaN. ``of_curves`` says that
-    the long bars are known to be thin curves, so that they are not taken for the holes of a sheet.
+    ending there. One with no lifetime, since it never ends or is born at zero, gets NaN.
     """
     births = bars[:, 0]
     deaths = np.minimum(bars[:, 1], threshold)
-    is_measured = (births > 0) & (deaths < np.inf)
-    lifetimes = np.log(deaths[is_measured]) - np.log(births[is_measured])
+    measured = np.flatnonzero((births > 0) & (deaths < np.inf))
+    noise = NoiseLaw(births[measured], deaths[measured])
     p_values = np.full(len(bars), np.nan)
-    p_values[is_measured] = _p_values(births[is_measured], lifetimes, of_curves)
+    p_values[measured] = 1
+    for bar, _ in noise.hopeful_bars():
+        p_values[measured[bar]] = min(1, noise.n_rivals(bar) * noise.chance(bar))
     return p_values
 
 
-def _p_values(births: np.ndarray, lifetimes: np.ndarray, of_curves: bool) -> np.ndarray:
-    p_values = np.ones(len(births))
-    n_hopeless = 0
-    for bar in np.argsort(-lifetimes, kind="stable"):
-        birth = births[bar]
-        is_shorter = lifetimes < lifetimes[bar]
-        is_rival = births >= _EARLIER_FROM * birth
-        mean = _plain_mean(lifetimes[is_shorter & (births >= _LATER_FROM * birth)])
-        if not of_curves:
-            is_earlier = is_rival & (births <= _EARLIER_TO * birth)
-            mean = max(mean, _weighted_mean(lifetimes[is_shorter & is_earlier]))
-        p_values[bar] = min(1, np.count_nonzero(is_rival) * _tail(lifetimes[bar], mean))
-        n_hopeless = n_hopeless + 1 if p_values[bar] == 1 else 0
-        if n_hopeless == _PATIENCE:
-            break
-    return p_values
+class NoiseLaw:
+    """What a diagram's bars say of its noise. Where a method takes ``among``, only the bars it marks count."""
+
+    def __init__(self, births: np.ndarray, deaths: np.ndarray) -> None:
+        self._births = births
+        self._lifetimes = np.log(deaths) - np.log(births)
+        self._shortest_first = np.argsort(self._lifetimes, kind="stable")
+
+    def hopeful_bars(self) -> Iterator[tuple[int, float]]:
+        """The bars that might get a p-value below 1, longest first, with their ``curve_chance``."""
+        n_hopeless = 0
+        for rank, bar in enumerate(self._shortest_first[::-1].tolist(), 1):
+            chance = self.curve_chance(bar)
+            if chance * self.n_rivals(bar) < max(1, USUAL_LEVEL * rank):
+                n_hopeless = 0
+                yield bar, chance
+            elif (n_hopeless := n_hopeless + 1) == _PATIENCE:
+                return
+
+    def n_rivals(self, bar: int, among: np.ndarray | bool = True) -> int:
+        """How many bars, with this one, could have stood out in its place."""
+        return int(np.count_nonzero(among & (self._births >= _EARLIER_FROM * self._births[bar])))
+
+    def chance(self, bar: int, among: np.ndarray | bool = True) -> float:
+        """The chance that one bar of noise lasts as long as this one."""
+        earlier = self._shorter(bar, among, _EARLIER_FROM, _EARLIER_TO)
+        return max(self.curve_chance(bar, among), _tail(self._lifetimes[bar], _weighted_mean(earlier)))
+
+    def curve_chance(self, bar: int, among: np.ndarray | bool = True) -> float:
+        """The same where the long bars are known to be thin curves, and so are not the holes of a sheet."""
+        later = self._shorter(bar, among, _LATER_FROM, math.inf)
+        return _tail(self._lifetimes[bar], _plain_mean(later))
+
+    def _shorter(self, bar: int, among: np.ndarray | bool, first: float, last: float) -> np.ndarray:
+        """The ascending lifetimes of the shorter bars born from ``first`` to ``last`` times this one's birth."""
+        birth = float(self._births[bar])
+        is_peer = among & (self._births >= first * birth) & (self._births <= last * birth)
+        is_peer &= self._lifetimes < self._lifetimes[bar]
+        return self._lifetimes[self._shortest_first[is_peer[self._shortest_first]]]
 
 
 def _tail(lifetime: float, mean: float) -> float:
@@ -80,12 +105,14 @@ def _tail(lifetime: float, mean: float) -> float:
 
 
 def _plain_mean(lifetimes: np.ndarray) -> float:
-    """The mean of the lifetimes that are not far above that mean, drawn towards the plane's."""
+    """The mean of the ascending lifetimes that are not far above that mean, drawn towards the plane's."""
     mean = _PLANAR_MEAN
     for _ in range(_ROUNDS):
-        noise = lifetimes[lifetimes < _SIGNAL * mean]
+        noise = lifetimes[: lifetimes.searchsorted(_SIGNAL * mean)]
         total = noise.sum() / _KEPT_MEAN + _PRIOR_BARS * _PLANAR_MEAN
         mean = min(_PLANAR_MEAN, total / (len(noise) + _PRIOR_BARS))
+        if lifetimes.searchsorted(_SIGNAL * mean) == len(noise):
+            break
     return mean
 
 
@@ -93,7 +120,9 @@ def _weighted_mean(lifetimes: np.ndarray) -> float:
     """The same mean from the lifetimes weighted by themselves, which a mass of very short bars hardly moves."""
     mean = _PLANAR_MEAN
     for _ in range(_ROUNDS):
-        noise = lifetimes[lifetimes < _SIGNAL * mean]
+        noise = lifetimes[: lifetimes.searchsorted(_SIGNAL * mean)]
         total = np.square(noise).sum() / 2 / _KEPT_WEIGHTED_MEAN + _PRIOR_BARS * _PLANAR_MEAN**2
         mean = min(_PLANAR_MEAN, total / (noise.sum() + _PRIOR_BARS * _PLANAR_MEAN))
+        if lifetimes.searchsorted(_SIGNAL * mean) == len(noise):
+            break
     return mean

@@ -2,7 +2,8 @@
 
 - ``coordinates``: coordinates for the rows, with and without the directions that hold only noise.
 - ``landmark_views``: a few sets of landmarks that stand for the data, each robust to another kind of noise.
-- ``surveys``: their diagrams, and the view with the most significant loops.
+- ``holes``: a view's bars, with their cycles. ``p_values`` judges them.
+- ``surveys``: the view with the most significant loops.
 - ``cocycles``: how often each edge between landmarks winds round a loop.
 - ``angles``: from that, an angle for each landmark that has a part in the loop.
 - ``arc_length``: those angles, spaced by length. ``charts`` takes a loop through these three steps.

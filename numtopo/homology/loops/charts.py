@@ -5,24 +5,26 @@ import numpy as np
 from numtopo.homology.loops.angles import WindingGraph, simplest_cocycle, vertex_angles
 from numtopo.homology.loops.arc_length import evened_out
 from numtopo.homology.loops.cocycles import Cocycles
+from numtopo.homology.loops.holes import Holes
+from numtopo.homology.loops.landmark_views import View
 from numtopo.homology.loops.phases import Chart
-from numtopo.homology.loops.surveys import Survey
 
 _WITHIN = 0.9  # The share of another loop's cycle that lies on this one's surface, if both are of one torus.
 
 
 class Charts:
-    """``paths`` has a closed path of landmarks for each significant bar of the survey, by the bar's place."""
+    """``paths`` has a closed path of landmarks for each significant hole of the view, by its place."""
 
-    def __init__(self, survey: Survey, paths: dict[int, np.ndarray]) -> None:
-        self._survey = survey
+    def __init__(self, view: View, holes: Holes, paths: dict[int, np.ndarray]) -> None:
+        self._view = view
+        self._holes = holes
         self._paths = paths
-        self._cocycles = Cocycles(survey.filtration, survey.pairing)
-        self._paths_by_class = {int(survey.classes[place]): path for place, path in paths.items()}
+        self._cocycles = Cocycles(holes.filtration, holes.pairing)
+        self._paths_by_class = {int(holes.classes[place]): path for place, path in paths.items()}
 
     def of_bar(self, place: int) -> Chart:
-        view = self._survey.view
-        birth, death = self._survey.bars[place]
+        view = self._view
+        birth, death = self._holes.bars[place]
         # Halfway through its life, the loop's thin stretches have filled out and its hole is still wide.
         scale = np.sqrt(birth) * np.sqrt(death)
         nearness = birth + view.spread / view.space.unit
@@ -38,9 +40,9 @@ class Charts:
 
     def _graph(self, place: int, scale: float) -> WindingGraph:
         """The edges up to ``scale``, with the cocycle of a bar that is alive there."""
-        filtration = self._survey.filtration
+        filtration = self._holes.filtration
         n_edges = int(filtration.lengths.searchsorted(scale, "right"))
-        cocycle = self._cocycles.of_loop(self._survey.classes[place], n_edges, self._paths_by_class)
+        cocycle = self._cocycles.of_loop(self._holes.classes[place], n_edges, self._paths_by_class)
         return WindingGraph.of(
             filtration.n, filtration.edges[:n_edges], filtration.lengths[:n_edges], cocycle
         )
@@ -49,7 +51,7 @@ class Charts:
         """The other bars that are alive at ``scale``, and whose cycles lie where this one has ``angles``."""
         others = []
         for other, path in self._paths.items():
-            birth, death = self._survey.bars[other]
+            birth, death = self._holes.bars[other]
             if other != place and birth <= scale < death and np.mean(~np.isnan(angles[path])) >= _WITHIN:
                 others.append(other)
         return others

@@ -10,8 +10,7 @@ from numtopo.homology.diagrams.significance import USUAL_LEVEL
 from numtopo.homology.loops.charts import Charts
 from numtopo.homology.loops.landmark_views import Landmarks, draw_pools
 from numtopo.homology.loops.phases import Chart, row_phases
-from numtopo.homology.loops.surveys import Survey, best_survey
-from numtopo.homology.rips.cycles import loop_cycle
+from numtopo.homology.loops.surveys import best_survey
 from numtopo.validation import check_choice, check_integer, check_number, column_names
 from numtopo.validation.column_order import table_with_columns
 
@@ -30,7 +29,8 @@ class Loop:
         For each row of the data an angle in [0, 2π), or NaN if the row has no part in the loop.
         It is near 0 at ``rows[0]``, and rises along ``rows``.
     p_value : float
-        The chance that data with no loop would show one as persistent.
+        The chance that data with no loop would show one as persistent. Thin rings support each other: among
+        several, it is the least false discovery rate at which this one is found.
     birth, death : float
         The distances at which the loop closes and at which it is filled in, among the landmarks.
     """
@@ -130,13 +130,13 @@ def find_loops(
     if not places:
         return []
 
-    paths = {place: _closed_path(survey, place) for place in places}
-    charts = list(map(Charts(survey, paths).of_bar, places))
     view = survey.view
+    paths = {place: survey.holes.cycle(place).path for place in places}
+    charts = list(map(Charts(view, survey.holes, paths).of_bar, places))
     loops = []
     for place, chart, phase in zip(places, charts, row_phases(table, view.landmarks, charts), strict=True):
         birth, death = (
-            view.landmarks.true_length(view.space.unit * end) for end in survey.bars[place].tolist()
+            view.landmarks.true_length(view.space.unit * end) for end in survey.holes.bars[place].tolist()
         )
         loops.append(
             Loop(
@@ -151,13 +151,6 @@ def find_loops(
             )
         )
     return loops
-
-
-def _closed_path(survey: Survey, place: int) -> np.ndarray:
-    """The landmarks in order round a bar's cycle. If that is several closed paths, the others are older loops."""
-    starts, ends = loop_cycle(survey.filtration, survey.pairing, survey.classes[place]).T
-    closing_edge = int(np.argmax(ends == starts[0]))
-    return starts[: closing_edge + 1]
 
 
 def _without_repeats(rows: np.ndarray) -> np.ndarray:

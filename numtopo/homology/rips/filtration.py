@@ -115,6 +115,12 @@ class Filtration:
         return self._matrix is not None
 
     @property
+    def matrix(self) -> np.ndarray:
+        """All distances, in the space's unit. Only if ``has_matrix``."""
+        assert self._matrix is not None
+        return self._matrix
+
+    @property
     def n_bytes(self) -> int:
         """The memory that is held."""
         arrays = [self.edges, self.lengths, self.apex, self._table]

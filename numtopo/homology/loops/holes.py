@@ -1,0 +1,80 @@
+"""The bars of dimension 1 of a set of landmarks, with where each lies and what its cycle looks like."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from numtopo.geometry.space import Space
+from numtopo.homology.rips.cycles import loop_cycle
+from numtopo.homology.rips.filtration import Filtration
+from numtopo.homology.rips.pairing import pair_loops
+
+_THIN_STEPS = 7  # A shorter cycle may be all there is of a few stray points.
+_LONG_STEPS = 12
+_THIN_SHARE = 0.88  # About one in a hundred long holes of a sheet reaches this.
+
+
+class Cycle(NamedTuple):
+    """A hole's short representative. A *step* is the length of its longest edge."""
+
+    edges: np.ndarray  # As `loop_cycle` gives them.
+    n_steps: float
+    share: float  # Of the landmarks within two steps of it, those within one. In a sheet a second step finds more.
+
+    @property
+    def path(self) -> np.ndarray:
+        """The landmarks in order round it. If it is several closed paths, the others are older loops."""
+        starts, ends = self.edges.T
+        closing_edge = int(np.argmax(ends == starts[0]))
+        return starts[: closing_edge + 1]
+
+    @property
+    def is_thin(self) -> bool:
+        return self.n_steps >= _THIN_STEPS and self.share >= _THIN_SHARE
+
+    @property
+    def is_long_and_thin(self) -> bool:
+        return self.n_steps >= _LONG_STEPS and self.is_thin
+
+
+class Holes:
+    """The loops of a space that last for some time, significant or not. A hole's *place* is its row in ``bars``.
+
+    Attributes
+    ----------
+    bars : ndarray of shape (k, 2)
+        Births and deaths, in the unit of the space.
+    classes : ndarray of shape (k,)
+        Their places in the ``pairing`` of the ``filtration``.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.filtration = Filtration(space, math.inf, stop_after_loops=True)
+        self.pairing = pair_loops(self.filtration)
+        ends = np.column_stack([self.pairing.births, self.pairing.deaths])
+        bars = self.filtration.lengths[ends].astype(float)
+        self.classes = np.flatnonzero((bars[:, 0] > 0) & (bars[:, 0] < bars[:, 1]))
+        self.bars = bars[self.classes]
+        self._birthplaces = self.filtration.edges[self.pairing.births[self.classes], 0]
+        self._cycles: dict[int, Cycle] = {}
+
+    def near(self, place: int) -> np.ndarray:
+        """Which holes are born no further from where this one is than its death."""
+        distances = self.filtration.matrix[self._birthplaces[place]]
+        return distances[self._birthplaces] <= self.bars[place, 1]
+
+    def cycle(self, place: int) -> Cycle:
+        """It is traced when first asked for."""
+        if place not in self._cycles:
+            self._cycles[place] = self._traced(place)
+        return self._cycles[place]
+
+    def _traced(self, place: int) -> Cycle:
+        edges = loop_cycle(self.filtration, self.pairing, self.classes[place])
+        distances = self.filtration.matrix
+        lengths = distances[edges[:, 0], edges[:, 1]]
+        step = lengths.max()
+        is_within_one = distances[edges[:, 0]].min(axis=0) <= step
+        is_within_two = distances[is_within_one].min(axis=0) <= step
+        return Cycle(edges, float((lengths / step).sum()), is_within_one.sum() / is_within_two.sum())
