@@ -1,6 +1,7 @@
 """The bars of dimension 1 of a set of landmarks, with where each lies and what its cycle looks like."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from numtopo.homology.rips.pairing import pair_loops
 _THIN_STEPS = 7  # A shorter cycle may be all there is of a few stray points.
 _LONG_STEPS = 12
 _THIN_SHARE = 0.88  # About one in a hundred long holes of a sheet reaches this.
+_VERY_LONG_STEPS = 24
+_VERY_LONG_SHARE = 0.75  # So long a curve may pass close by other things.
+_NEARBY = 0.3  # Of a hole's death.
 
 
 class Cycle(NamedTuple):
@@ -21,6 +25,7 @@ class Cycle(NamedTuple):
     edges: np.ndarray  # As `loop_cycle` gives them.
     n_steps: float
     share: float  # Of the landmarks within two steps of it, those within one. In a sheet a second step finds more.
+    is_nearby: np.ndarray  # Which holes are born near it.
 
     @property
     def path(self) -> np.ndarray:
@@ -36,6 +41,11 @@ class Cycle(NamedTuple):
     @property
     def is_long_and_thin(self) -> bool:
         return self.n_steps >= _LONG_STEPS and self.is_thin
+
+    @property
+    def is_curve(self) -> bool:
+        """A milder test than ``is_long_and_thin``, for where most holes pass that."""
+        return self.is_long_and_thin or (self.n_steps >= _VERY_LONG_STEPS and self.share >= _VERY_LONG_SHARE)
 
 
 class Holes:
@@ -59,22 +69,28 @@ class Holes:
         self._birthplaces = self.filtration.edges[self.pairing.births[self.classes], 0]
         self._cycles: dict[int, Cycle] = {}
 
-    def near(self, place: int) -> np.ndarray:
-        """Which holes are born no further from where this one is than its death."""
-        distances = self.filtration.matrix[self._birthplaces[place]]
-        return distances[self._birthplaces] <= self.bars[place, 1]
-
     def cycle(self, place: int) -> Cycle:
         """It is traced when first asked for."""
         if place not in self._cycles:
             self._cycles[place] = self._traced(place)
         return self._cycles[place]
 
+    def are_mostly_curves(self, places: Iterable[int]) -> bool:
+        """Whether over half of these holes are long and thin, as few of a sheet are."""
+        verdicts = [self.cycle(place).is_long_and_thin for place in places]
+        return sum(verdicts) > len(verdicts) / 2
+
     def _traced(self, place: int) -> Cycle:
         edges = loop_cycle(self.filtration, self.pairing, self.classes[place])
         distances = self.filtration.matrix
         lengths = distances[edges[:, 0], edges[:, 1]]
         step = lengths.max()
-        is_within_one = distances[edges[:, 0]].min(axis=0) <= step
+        from_cycle = distances[edges[:, 0]].min(axis=0)
+        is_within_one = from_cycle <= step
         is_within_two = distances[is_within_one].min(axis=0) <= step
-        return Cycle(edges, float((lengths / step).sum()), is_within_one.sum() / is_within_two.sum())
+        return Cycle(
+            edges,
+            n_steps=float((lengths / step).sum()),
+            share=is_within_one.sum() / is_within_two.sum(),
+            is_nearby=from_cycle[self._birthplaces] <= _NEARBY * self.bars[place, 1],
+        )

@@ -19,47 +19,65 @@ class PValues(NamedTuple):
     in_company: np.ndarray  # The same, but lower for thin rings of which there are several.
 
 
-def hole_p_values(holes: Holes) -> PValues:
-    """For each hole, the chance that noise has one as persistent, corrected for the number of holes."""
-    p_values = np.ones(len(holes.bars))
+def hole_p_values(holes: Holes, level: float) -> PValues:
+    """For each hole, the chance that noise has one as persistent, corrected for the number of holes.
+
+    A value above ``level`` may be given as 1, which saves tracing that hole's cycle.
+    """
     noise = NoiseLaw(holes.bars[:, 0], holes.bars[:, 1])
+    places, chances = _chances(holes, noise, level)
+    n_rivals = _counts_of_rivals(noise, places)
+    alone = np.ones(len(holes.bars))
+    alone[places] = np.minimum(1, chances * n_rivals)
+
+    is_thin = np.array([holes.cycle(place).is_thin for place in places], bool)
+    rings = places[is_thin]
+    n_nearby = np.array([noise.n_rivals(ring, holes.cycle(ring).is_nearby) for ring in rings])
+    # Company makes no ring more significant than it would be if its surroundings were all the data.
+    supported = np.maximum(_step_up(chances[is_thin], n_rivals[is_thin]), chances[is_thin] * n_nearby)
+    in_company = alone.copy()
+    in_company[rings] = np.minimum(1, supported)
+    return PValues(alone, in_company)
+
+
+def _chances(holes: Holes, noise: NoiseLaw, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """The holes that might be significant at ``level``, and the chance that one of noise lasts as long.
+
+    That is the larger of the chances by the law of all holes, and by that of the holes near its cycle.
+    """
     hopeful = dict(noise.hopeful_bars())
-    if not hopeful:
-        return PValues(p_values, p_values)
-    places = np.array(list(hopeful))
+    places = np.array(list(hopeful), int)
+    n_rivals = _counts_of_rivals(noise, places)
     curve_chances = np.array(list(hopeful.values()))
-    n_rivals = np.array([noise.n_rivals(place) for place in places])
-    n_near_rivals = np.array([noise.n_rivals(place, holes.near(place)) for place in places])
+    if not _might_pass(curve_chances, n_rivals, level).any():
+        return places[:0], curve_chances[:0]
+    among_curves = holes.are_mostly_curves(_best(places, curve_chances * n_rivals))
+    chance_of = noise.curve_chance if among_curves else noise.chance
+    chances = np.array([chance_of(place) for place in places])
 
-    def in_company(chances: np.ndarray, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Company makes no loop more significant than it would be if its surroundings were all the data."""
-        return np.maximum(_step_up(chances[chosen], n_rivals[chosen]), (chances * n_near_rivals)[chosen])
-
-    if _are_mostly_curves(holes, places, curve_chances * n_rivals):
-        chances = np.array([noise.curve_chance(place, holes.near(place)) for place in places])
-        chances = np.maximum(chances, curve_chances)
-        for k in np.flatnonzero(in_company(curve_chances) <= USUAL_LEVEL):
-            if holes.cycle(places[k]).is_long_and_thin:  # No flat cluster's, so all holes are its peers.
-                chances[k] = curve_chances[k]
-    else:
-        chances = np.array(
-            [max(noise.chance(place), noise.chance(place, holes.near(place))) for place in places]
-        )
-    p_values[places] = np.minimum(1, chances * n_rivals)
-
-    candidates = np.flatnonzero(in_company(chances) <= USUAL_LEVEL)
-    thin = candidates[[holes.cycle(place).is_thin for place in places[candidates]]]
-    supported = p_values.copy()
-    supported[places[thin]] = np.minimum(1, in_company(chances, thin))
-    return PValues(p_values, supported)
+    stands_out = _might_pass(chances, n_rivals, level)
+    places = places[stands_out]
+    chances = chances[stands_out]
+    for k, place in enumerate(places):
+        cycle = holes.cycle(place)
+        if not (among_curves and cycle.is_curve):  # A curve has few holes near it, and is no flat cluster's.
+            chances[k] = max(chances[k], chance_of(place, cycle.is_nearby))
+    return places, chances
 
 
-def _are_mostly_curves(holes: Holes, places: np.ndarray, p_values: np.ndarray) -> bool:
-    """Whether most of the holes at ``places`` that have the best ``p_values`` are long, thin curves."""
-    best = np.argsort(p_values, kind="stable")[:_CHECKED_CYCLES]
-    checked = places[best[p_values[best] <= USUAL_LEVEL]]
-    n_curves = sum(holes.cycle(place).is_long_and_thin for place in checked)
-    return n_curves > len(checked) / 2
+def _might_pass(chances: np.ndarray, n_rivals: np.ndarray, level: float) -> np.ndarray:
+    """Which holes would be significant if all were thin rings."""
+    return np.maximum(_step_up(chances, n_rivals), chances) <= level
+
+
+def _counts_of_rivals(noise: NoiseLaw, places: np.ndarray) -> np.ndarray:
+    return np.array([noise.n_rivals(place) for place in places], int)
+
+
+def _best(places: np.ndarray, p_values: np.ndarray) -> np.ndarray:
+    """Some of the ``places`` whose p-values are significant, the lowest first."""
+    order = np.argsort(p_values, kind="stable")[:_CHECKED_CYCLES]
+    return places[order[p_values[order] <= USUAL_LEVEL]]
 
 
 def _step_up(chances: np.ndarray, n_rivals: np.ndarray) -> np.ndarray:

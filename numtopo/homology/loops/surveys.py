@@ -15,7 +15,7 @@ _PROMISING = 2.5  # A ratio of death to birth that evenly spread landmarks of no
 
 @dataclass(frozen=True)
 class Survey:
-    """The holes of one view, and a p-value for each, which is corrected for the number of views too."""
+    """The holes of one view, with p-values that are corrected for the number of views too."""
 
     view: View
     holes: Holes
@@ -23,9 +23,9 @@ class Survey:
     lone_p_values: np.ndarray  # Without the support that thin rings give each other.
 
     @classmethod
-    def of(cls, view: View, n_tests: int) -> "Survey":
+    def of(cls, view: View, n_tests: int, alpha: float) -> "Survey":
         holes = Holes(view.space)
-        alone, in_company = np.minimum(1, n_tests * np.array(hole_p_values(holes)))
+        alone, in_company = np.minimum(1, n_tests * np.array(hole_p_values(holes, alpha / n_tests)))
         return cls(view, holes, in_company, alone)
 
     def significant(self, alpha: float) -> np.ndarray:
@@ -53,9 +53,9 @@ def _surveys(pools: Sequence[Pool], count: int, alpha: float) -> Iterator[Survey
     n_tests = len(pools) * (2 if may_look_closer else 1) + len(core_views)
 
     for pool in pools:
-        survey = Survey.of(pool.even_view(count), n_tests)
+        survey = Survey.of(pool.even_view(count), n_tests, alpha)
         yield survey
         if may_look_closer and survey.has_promising_bar(alpha):
-            yield Survey.of(pool.even_view(_CLOSER_LOOK * count), n_tests)
+            yield Survey.of(pool.even_view(_CLOSER_LOOK * count), n_tests, alpha)
     for view in core_views:
-        yield Survey.of(view, n_tests)
+        yield Survey.of(view, n_tests, alpha)
