@@ -117,7 +117,9 @@ def test_a_torus_has_two_phases_for_every_row(rng):
 def test_neither_phase_of_a_ring_torus_winds_round_the_other_loop(seed):
     u, v = np.random.default_rng(seed).uniform(0, 2 * np.pi, (2, 3000))
     X = np.column_stack([(2 + np.cos(v)) * np.cos(u), (2 + np.cos(v)) * np.sin(u), np.sin(v)])
-    found = sorted([agreement(loop.phase, known) > 0.85 for known in (u, v)] for loop in nt.find_loops(X))
+    loops = nt.find_loops(X)
+    assert not np.isnan([loop.phase for loop in loops]).any()
+    found = sorted([agreement(loop.phase, known) > 0.85 for known in (u, v)] for loop in loops)
     assert found == [[False, True], [True, False]]
 
 
@@ -254,7 +256,26 @@ def test_published_data(shared_data, name, count, least):
 def test_turning_objects(shared_data):
     X = np.load(shared_data / "maps/coil20.npz")["X"]
     check_one_loop(X[:72], np.linspace(0, 2 * np.pi, 72, endpoint=False))
-    assert len(nt.find_loops(X)) >= 17
+    loops = nt.find_loops(X)
+    assert len(loops) >= 17
+    turn = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    phases = [loop.phase.reshape(20, 72)[loop.rows[0] // 72] for loop in loops]
+    assert sum(not np.isnan(phase).any() and agreement(phase, turn) > 0.95 for phase in phases) >= 9
+
+
+def test_the_phase_goes_round_all_of_a_curve_with_a_narrow_waist():
+    angles = np.linspace(0, 2 * np.pi, 300, endpoint=False)
+    X = np.column_stack([np.cos(angles), np.sin(angles) * (0.04 + np.cos(angles) ** 2)])
+    steps = np.linalg.norm(X - np.roll(X, 1, axis=0), axis=1)
+    whole = min(nt.find_loops(X), key=lambda loop: loop.birth)
+    assert not np.isnan(whole.phase).any()
+    assert agreement(whole.phase, 2 * np.pi * steps.cumsum() / steps.sum()) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_the_life_cycle_is_found_with_any_seed(shared_data, seed):
+    (loop,) = nt.find_loops(np.load(shared_data / "maps/malaria.npz")["X"], random_state=seed)
+    assert loop.p_value < 0.005
 
 
 def test_a_condensed_matrix():

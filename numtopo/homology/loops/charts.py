@@ -9,6 +9,7 @@ from numtopo.homology.loops.holes import Holes
 from numtopo.homology.loops.landmark_views import View
 from numtopo.homology.loops.phases import Chart
 
+_IN_STEP = 0.9  # The length of the mean of exp(i × difference), which is 1 for equal angles.
 _WITHIN = 0.9  # The share of another loop's cycle that lies on this one's surface, if both are of one torus.
 
 
@@ -19,24 +20,44 @@ class Charts:
         self._view = view
         self._holes = holes
         self._paths = paths
+        self._among_curves = holes.are_mostly_curves(paths)
         self._cocycles = Cocycles(holes.filtration, holes.pairing)
         self._paths_by_class = {int(holes.classes[place]): path for place, path in paths.items()}
 
     def of_bar(self, place: int) -> Chart:
-        view = self._view
         birth, death = self._holes.bars[place]
         # Halfway through its life, the loop's thin stretches have filled out and its hole is still wide.
-        scale = np.sqrt(birth) * np.sqrt(death)
-        nearness = birth + view.spread / view.space.unit
-        graph = self._graph(place, scale)
-        angles = vertex_angles(graph, self._paths[place], nearness)
-        if others := self._on_the_same_surface(place, scale, angles):
-            cocycles = [self._graph(other, scale).cocycle for other in others]
-            angles = vertex_angles(simplest_cocycle(graph, cocycles), self._paths[place], nearness)
-        else:  # On a torus, the points of one angle are a ring themselves, and their centre says nothing.
-            angles = evened_out(angles, view.space)
-        reach = view.space.unit * scale + view.spread
+        midlife = np.sqrt(birth) * np.sqrt(death)
+        graph = self._graph(place, midlife)
+        angles = self._angles(place, graph, midlife)
+        is_curve = self._among_curves and self._holes.cycle(place).is_curve
+        if is_curve and not self._follow_the_cycle(place, angles):
+            # By then a shortcut bypasses much of the curve, as at the waist of an eight.
+            at_birth = self._angles(place, self._graph(place, birth), birth)
+            if self._follow_the_cycle(place, at_birth):
+                angles = at_birth
+        reach = self._view.space.unit * midlife + self._view.spread
         return Chart(angles, graph.degrees() == 0, float(reach))
+
+    def _angles(self, place: int, graph: WindingGraph, scale: float) -> np.ndarray:
+        """The landmarks' angles, from the ``graph`` of the edges up to ``scale``."""
+        view = self._view
+        nearness = self._holes.bars[place, 0] + view.spread / view.space.unit
+        angles = vertex_angles(graph, self._paths[place], nearness)
+        others = self._on_the_same_surface(place, scale, angles)
+        if not others:
+            return evened_out(angles, view.space)
+        # On a torus, the points of one angle are a ring themselves, and their centre says nothing.
+        cocycles = [self._graph(other, scale).cocycle for other in others]
+        return vertex_angles(simplest_cocycle(graph, cocycles), self._paths[place], nearness)
+
+    def _follow_the_cycle(self, place: int, angles: np.ndarray) -> bool:
+        """Whether the angles on a loop's cycle rise about in step with the length along it."""
+        path = self._paths[place]
+        steps = self._holes.filtration.matrix[np.roll(path, 1), path].astype(float)
+        lengths = np.cumsum(steps / steps.max())
+        by_length = 2 * np.pi * lengths / lengths[-1]
+        return bool(abs(np.exp(1j * (angles[path] - by_length)).mean()) >= _IN_STEP)
 
     def _graph(self, place: int, scale: float) -> WindingGraph:
         """The edges up to ``scale``, with the cocycle of a bar that is alive there."""
