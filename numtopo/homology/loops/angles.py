@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import cg
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.linalg import LinearOperator, cg
 
 from numtopo.geometry.trees.union_find_cpu import link
 
@@ -120,12 +120,14 @@ def _smoothest_turns(graph: WindingGraph) -> np.ndarray:
     flows = weights * graph.cocycle
     outflow = np.bincount(starts, flows, graph.n) - np.bincount(ends, flows, graph.n)
 
+    # The Laplacian is scaled to a diagonal of ones, which speeds the solver as a preconditioner would.
     totals = graph.sums(weights)
-    totals[totals == 0] = 1
-    upper = csr_array((weights, (starts, ends)), (graph.n, graph.n))
-    laplacian = diags_array(totals) - upper - upper.T
-    turns, _ = cg(laplacian, outflow, rtol=_TOLERANCE, M=diags_array(1 / totals))
-    return turns
+    scales = 1 / np.sqrt(np.where(totals > 0, totals, 1))
+    upper = csr_array((weights * scales[starts] * scales[ends], (starts, ends)), (graph.n, graph.n))
+    laplacian = eye_array(graph.n, format="csr") - upper - upper.T
+    operator = LinearOperator(laplacian.shape, laplacian.dot, dtype=float)
+    scaled_turns, _ = cg(operator, scales * outflow, rtol=_TOLERANCE)
+    return scales * scaled_turns
 
 
 def _moves_on(graph: WindingGraph, turns: np.ndarray, cycle: np.ndarray) -> np.ndarray:
