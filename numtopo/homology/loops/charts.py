@@ -14,20 +14,30 @@ _WITHIN = 0.9  # The share of another loop's cycle that lies on this one's surfa
 
 
 class Charts:
-    """``paths`` has a closed path of landmarks for each significant hole of the view, by its place."""
+    """The charts of a view's significant holes, which are at these ``places``."""
 
-    def __init__(self, view: View, holes: Holes, paths: dict[int, np.ndarray]) -> None:
+    def __init__(self, view: View, holes: Holes, places: list[int]) -> None:
         self._view = view
         self._holes = holes
-        self._paths = paths
-        self._among_curves = holes.are_mostly_curves(paths)
+        self._paths = {place: holes.cycle(place).path for place in places}
+        self._among_curves = holes.are_mostly_curves(places)
         self._cocycles = Cocycles(holes.filtration, holes.pairing)
-        self._paths_by_class = {int(holes.classes[place]): path for place, path in paths.items()}
+        self._paths_by_class = {int(holes.classes[place]): path for place, path in self._paths.items()}
+        self._known_cocycles: dict[int, np.ndarray] = {}
 
-    def of_bar(self, place: int) -> Chart:
-        birth, death = self._holes.bars[place]
-        # Halfway through its life, the loop's thin stretches have filled out and its hole is still wide.
-        midlife = np.sqrt(birth) * np.sqrt(death)
+    def all(self) -> list[Chart]:
+        """In the order of the places."""
+        # The largest first, since a cocycle on more edges serves for fewer too.
+        charts = {place: self._chart(place) for place in sorted(self._paths, key=self._midlife, reverse=True)}
+        return [charts[place] for place in self._paths]
+
+    def _midlife(self, place: int) -> float:
+        """Halfway through its life, a loop's thin stretches have filled out and its hole is still wide."""
+        return float(np.sqrt(self._holes.bars[place]).prod())
+
+    def _chart(self, place: int) -> Chart:
+        birth = self._holes.bars[place, 0]
+        midlife = self._midlife(place)
         graph = self._graph(place, midlife)
         angles = self._angles(place, graph, midlife)
         is_curve = self._among_curves and self._holes.cycle(place).is_curve
@@ -63,7 +73,10 @@ class Charts:
         """The edges up to ``scale``, with the cocycle of a bar that is alive there."""
         filtration = self._holes.filtration
         n_edges = int(filtration.lengths.searchsorted(scale, "right"))
-        cocycle = self._cocycles.of_loop(self._holes.classes[place], n_edges, self._paths_by_class)
+        if len(self._known_cocycles.get(place, ())) < n_edges:
+            values = self._cocycles.of_loop(self._holes.classes[place], n_edges, self._paths_by_class)
+            self._known_cocycles[place] = values.astype(np.int32)
+        cocycle = self._known_cocycles[place][:n_edges].astype(float)
         return WindingGraph.of(
             filtration.n, filtration.edges[:n_edges], filtration.lengths[:n_edges], cocycle
         )

@@ -131,8 +131,7 @@ def find_loops(
         return []
 
     view = survey.view
-    paths = {place: survey.holes.cycle(place).path for place in places}
-    charts = list(map(Charts(view, survey.holes, paths).of_bar, places))
+    charts = Charts(view, survey.holes, places).all()
     loops = []
     for place, chart, phase in zip(places, charts, row_phases(table, view.landmarks, charts), strict=True):
         birth, death = (
@@ -140,7 +139,7 @@ def find_loops(
         )
         loops.append(
             Loop(
-                rows=_without_repeats(view.rows[paths[place]]),
+                rows=_without_repeats(view.rows[survey.holes.cycle(place).path]),
                 phase=phase,
                 p_value=float(survey.p_values[place]),
                 birth=birth,
