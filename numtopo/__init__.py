@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from numtopo.losses.topological import topological_loss as topological_loss
     from numtopo.losses.topological import topological_loss_and_grad as topological_loss_and_grad
     from numtopo.quality import embedding_quality as embedding_quality
+    from numtopo.quality.audit.auditor import audit as audit
     from numtopo.runtime.threads import get_threads as get_threads
     from numtopo.runtime.threads import set_threads as set_threads
     from numtopo.sweeps.sweep import sweep as sweep
@@ -44,6 +45,7 @@ _HOMES = {
     "NeuralPersistenceMonitor": "weights.monitor",
     "TopologicalAutoencoder": "autoencoder.estimator",
     "Workers": "sweeps.workers",
+    "audit": "quality.audit.auditor",
     "batch_spanning_trees": "geometry.trees.many",
     "bottleneck_distance": "homology.diagrams.bottleneck",
     "convolution_persistence": "weights.unrolled_filters",
