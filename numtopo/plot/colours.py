@@ -1,39 +1,57 @@
-"""A colour for each label, with the legend or the colour bar that explains it."""
+"""What a column of labels holds: measurements, or classes, each with its colour and its place on the map."""
 
-import matplotlib as mpl
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
-from matplotlib.lines import Line2D
 
-from numtopo.plot.axes import side_legend
+from numtopo.plot.palette import GREY, N_COLOURS, palette
 
-_PAIRS = mpl.colormaps["tab20"](np.arange(20))  # Ten hues, each strong and then pale.
-_NAVY = (0.1, 0.1, 0.25, 1.0)
-_GREY = (0.8, 0.8, 0.8, 1.0)  # For the classes past the palette's end, and for missing numbers.
-_PALETTE = np.vstack([_PAIRS[::2], _NAVY, _PAIRS[1::2]])
+_FEW_NUMBERS = 21  # So few different numbers are classes, whatever they are.
+_MIN_ROWS_PER_CODE = 3
+_MAX_MEMBERS = 200  # Of a class, among which its place is sought.
+_CROWD = 0.2  # A class's place is where this share of it lies closest together.
 
 
-def colour_by_label(ax: Axes, dots: PathCollection, labels: np.ndarray) -> None:
-    """Classes get a legend. Numbers get a colour bar, if they are more than the palette has colours."""
-    names, class_of_dot, counts = np.unique(labels.astype(str), return_inverse=True, return_counts=True)
-    numbers = as_numbers(names)
-    if numbers is not None and len(names) > len(_PALETTE):
-        _add_colour_bar(ax, dots, numbers[class_of_dot])
-        return
-    order = np.arange(len(names)) if numbers is None else numbers.argsort()
-    largest = np.argsort(-counts, kind="stable")[: len(_PALETTE)]
-    listed = order[np.isin(order, largest)]
-    colours = np.tile(_GREY, (len(names), 1))
-    colours[listed] = _PALETTE[: len(listed)]
-    dots.set_facecolor(colours[class_of_dot])  # type: ignore[arg-type]
+class Labels(NamedTuple):
+    """A column as its different ``texts``, of which the empty one marks a missing label."""
 
-    texts = [name or "(none)" for name in names[listed]]
-    handles = [_legend_dot(tuple(colour)) for colour in colours[listed]]
-    if len(listed) < len(names):
-        texts.append("(others)")
-        handles.append(_legend_dot(_GREY))
-    side_legend(ax, handles, texts)
+    texts: np.ndarray
+    text_of_row: np.ndarray
+
+
+class Classes(NamedTuple):
+    """The classes in the legend's order. The first ``n_coloured`` have colours, and any others are grey."""
+
+    names: list[str]
+    colours: np.ndarray
+    class_of_row: np.ndarray
+    n_coloured: int
+
+
+def as_column(labels: Any, n_rows: int, name: str = "labels") -> np.ndarray:
+    """``labels`` as an array, which must have one for each row."""
+    is_python = isinstance(labels, list | tuple)  # As an array of text, each would be as wide as the longest.
+    column = np.array(labels, object) if is_python else np.asarray(labels)
+    if column.shape != (n_rows,):
+        raise ValueError(f"There are {n_rows} points, and {name} of shape {column.shape}.")
+    return column
+
+
+def read_labels(column: np.ndarray) -> Labels:
+    """Each text is kept once, so that one long text does not widen every row."""
+    import pandas as pd
+
+    text_of_row, values = pd.factorize(column)
+    texts = [_as_text(value) for value in values]
+    if (text_of_row < 0).any():
+        texts.append("")  # pandas numbers the missing ones -1, which is the last.
+    merged, distinct_texts = pd.factorize(np.array(texts, object))  # Such as 1 and "1".
+    return Labels(distinct_texts, merged[text_of_row])
+
+
+def _as_text(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def as_numbers(names: np.ndarray) -> np.ndarray | None:
@@ -44,11 +62,55 @@ def as_numbers(names: np.ndarray) -> np.ndarray | None:
         return None
 
 
-def _add_colour_bar(ax: Axes, dots: PathCollection, values: np.ndarray) -> None:
-    dots.set_array(values)
-    dots.set_cmap(mpl.colormaps["viridis"].with_extremes(bad=_GREY))
-    ax.figure.colorbar(dots, ax=ax)
+def as_measurements(labels: Labels) -> np.ndarray | None:
+    """Each row's number, unless the labels are words, or few, or codes such as 0 to 76."""
+    numbers = as_numbers(labels.texts)
+    if numbers is None or len(numbers) <= _FEW_NUMBERS:
+        return None
+    known = np.sort(numbers[np.isfinite(numbers)])
+    are_codes = any(np.array_equal(known, first + np.arange(len(known))) for first in (-1, 0, 1))
+    are_shared = len(labels.text_of_row) >= _MIN_ROWS_PER_CODE * len(known)
+    if are_codes and are_shared and len(known) <= N_COLOURS:
+        return None
+    return numbers[labels.text_of_row]
 
 
-def _legend_dot(colour: tuple[float, float, float, float]) -> Line2D:
-    return Line2D([], [], marker="o", linestyle="", color=colour)
+def as_classes(labels: Labels) -> Classes:
+    """Where there are more classes than colours, the largest get those, and none that is a single row."""
+    counts = np.bincount(labels.text_of_row)
+    is_missing = labels.texts == ""
+    coloured = np.flatnonzero(~is_missing)
+    if len(coloured) > N_COLOURS:
+        largest = coloured[np.argsort(-counts[coloured], kind="stable")[:N_COLOURS]]
+        coloured = largest[counts[largest] > 1]
+    numbers = as_numbers(labels.texts[coloured])
+    coloured = coloured[np.argsort(labels.texts[coloured] if numbers is None else numbers)]
+
+    names = list(labels.texts[coloured])
+    class_of_text = np.full(len(counts), -1)
+    class_of_text[coloured] = np.arange(len(coloured))
+    is_other = (class_of_text < 0) & ~is_missing
+    for name, belongs in (("(others)", is_other), ("(none)", is_missing)):
+        if belongs.any():
+            class_of_text[belongs] = len(names)
+            names.append(name)
+    colours = np.tile(GREY, (len(names), 1))
+    colours[: len(coloured)] = palette()[: len(coloured)]
+    return Classes(names, colours, class_of_text[labels.text_of_row], len(coloured))
+
+
+def central_dots(dots: np.ndarray, class_of_dot: np.ndarray, classes: Sequence[int]) -> dict[int, int]:
+    """For each of the classes that has any dots, one in its densest part. The dots come in random order.
+
+    The mean of a class that lies in two places, or round a ring, would be where none of it is.
+    """
+    centres = {}
+    is_drawn = np.isfinite(dots).all(axis=1)
+    for number in classes:
+        members = np.flatnonzero((class_of_dot == number) & is_drawn)[:_MAX_MEMBERS]
+        if len(members):
+            x, y = dots[members].T
+            distances = np.sort(np.hypot(x[:, None] - x, y[:, None] - y))
+            reach = distances[:, int(_CROWD * len(members))]
+            centres[number] = int(members[reach.argmin()])
+    return centres

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from numtopo.autoencoder.far_rows import find_far_rows
 from numtopo.plot.axes import axes_or_new
-from numtopo.plot.colours import colour_by_label
+from numtopo.plot.colours import as_column
+from numtopo.plot.legends import colour_by_label
 from numtopo.validation import as_floats, as_table
 
 _MAX_POINTS = 200_000  # More would only be drawn over each other.
@@ -26,7 +27,8 @@ def embedding(Z: ArrayLike, labels: ArrayLike | None = None, ax: Axes | None = N
     Z : array_like of shape (n, d)
         The points. A single coordinate is spread out at random along the vertical axis.
     labels : array_like of shape (n,), optional
-        What to colour by. Classes get a legend, and many different numbers a colour bar.
+        What to colour by. A few classes get a legend. Up to 200 get a colour each, and their names on the
+        map. Many different numbers get a colour bar, unless they are codes such as 0 to 76.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 
@@ -44,27 +46,23 @@ def embedding(Z: ArrayLike, labels: ArrayLike | None = None, ax: Axes | None = N
     ['0', '1']
     """
     points = as_floats(as_table(Z, "Z"))
-    if labels is not None and np.shape(labels) != (len(points),):
-        raise ValueError(f"There are {len(points)} points, and labels of shape {np.shape(labels)}.")
+    column = None if labels is None else as_column(labels, len(points))
     ax = axes_or_new(ax)
     dots, shown = scatter(points, ax)
-    if labels is not None:
-        colour_by_label(ax, dots, np.asarray(labels)[shown])
+    if column is not None:
+        colour_by_label(ax, dots, column, shown)
     return ax
 
 
 def scatter(points: np.ndarray, ax: Axes) -> tuple[PathCollection, np.ndarray]:
     """Draw the points in one colour. Returns their dots, and the row that each dot shows."""
-    rng = np.random.default_rng(0)
-    shown = rng.permutation(len(points))[:_MAX_POINTS]  # Shuffled, so that no class lies on top.
-    drawn, far = _pulled_in(points[shown, :2])
-    x = drawn[:, 0]
+    shown = shuffled_rows(len(points), _MAX_POINTS)
+    drawn, far = pulled_in(points[shown, :2])
+    x, y = in_the_plane(drawn).T
     if points.shape[1] > 1:
-        y = drawn[:, 1]
         ax.set(xlabel="z1", ylabel="z2")
         ax.set_aspect("equal", adjustable="datalim")
     else:
-        y = rng.random(len(shown))
         ax.set(xlabel="z1", ylabel="random spread")
     size = float(np.clip(_TOTAL_AREA / len(shown), 0.5, 25))
     dots = ax.scatter(x, y, size, linewidths=0, rasterized=True)
@@ -73,7 +71,19 @@ def scatter(points: np.ndarray, ax: Axes) -> tuple[PathCollection, np.ndarray]:
     return dots, shown
 
 
-def _pulled_in(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def shuffled_rows(n_rows: int, limit: int) -> np.ndarray:
+    """At most ``limit`` rows, in a random order so that no class lies on top."""
+    return np.random.default_rng(0).choice(n_rows, min(n_rows, limit), replace=False)
+
+
+def in_the_plane(points: np.ndarray) -> np.ndarray:
+    """The first two coordinates. A single one gets a random second."""
+    if points.shape[1] > 1:
+        return points[:, :2]
+    return np.column_stack([points, np.random.default_rng(1).random(len(points), points.dtype)])
+
+
+def pulled_in(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points with the far ones moved to just outside the rest, and the places of those."""
     far = None
     if np.isfinite(points).all():

@@ -19,9 +19,9 @@ def test_classes_are_listed_in_order_with_their_colours(rng):
 
 
 def test_many_numbers_get_a_colour_bar_and_many_names_a_rest(rng):
-    Z = rng.random((99, 3))
+    Z = rng.random((299, 3))
     assert len(plot.embedding(Z, Z[:, 2], Figure().subplots()).figure.axes) == 2
-    names = [f"point {i}" for i in range(99)]
+    names = [f"point {i}" for i in range(299)]
     assert legend_of(plot.embedding(Z[:, :1], names, Figure().subplots()))[-1] == "(others)"
 
 
