@@ -1,8 +1,9 @@
-"""Pictures. Each function draws on the axes that you pass, or on new ones, and returns them."""
+"""Pictures. Each function but ``page`` draws on the axes that you pass, or on new ones, and returns them."""
 
 from numtopo.plot.embeddings import embedding
 from numtopo.plot.graphs import edges, rips_complex
 from numtopo.plot.loops import cycle, phases
+from numtopo.plot.pages import page
 from numtopo.plot.persistence import barcode, betti_curves, diagram
 from numtopo.plot.subsampling import stability
 from numtopo.plot.sweeps import sweep
@@ -18,6 +19,7 @@ __all__ = [
     "embedding",
     "history",
     "layer_persistence",
+    "page",
     "persistence_curve",
     "phases",
     "rips_complex",
