@@ -13,7 +13,7 @@ from autograd.tracer import getval, isbox
 
 from numtopo.nn.convolution_cpu import SIDE, move_windows
 from numtopo.nn.dense import Dense, mlp
-from numtopo.nn.network import Initial, Layer
+from numtopo.nn.interface import Initial, Layer
 from numtopo.nn.parameters import Parameters
 from numtopo.nn.primitive import record
 

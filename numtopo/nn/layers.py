@@ -8,8 +8,8 @@ import numpy as np
 from autograd.tracer import getval
 
 from numtopo.nn.elementwise_cpu import tanh_backward
+from numtopo.nn.interface import Initial, Layer
 from numtopo.nn.losses import with_gradient
-from numtopo.nn.network import Initial, Layer
 from numtopo.nn.parameters import Parameters
 from numtopo.nn.primitive import record
 

@@ -1,63 +1,14 @@
-"""What a layer is, and chains of layers."""
+"""Chains of layers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import numpy as np
 
+from numtopo.nn.dense import Dense
+from numtopo.nn.interface import Arrays, Initial, Layer
 from numtopo.nn.parameters import Parameters
-
-Arrays = dict[str, np.ndarray]
-
-
-class Initial(NamedTuple):
-    """A layer's starting arrays, under names that begin with its prefix, and its output's width."""
-
-    trainable: Arrays
-    statistics: Arrays
-    n_outputs: int
-
-
-class Layer(Protocol):
-    """The interface of layers. A layer holds settings only: its arrays live in the ``Parameters``.
-
-    ``layer(parameters, prefix, x, rng)`` applies it to the batch ``x``. The names of its arrays begin with
-    ``prefix``. The generator ``rng`` is given in training, and is None otherwise.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> import numtopo as nt
-    >>> class Double(nt.nn.Layer):
-    ...     def __call__(self, parameters, prefix, x, rng):
-    ...         return 2 * x
-    >>> nt.nn.Network("net", [Double()])(nt.nn.Parameters({}), np.ones((1, 2)))
-    array([[2., 2.]])
-    """
-
-    def initialize(self, prefix: str, n_inputs: int, rng: np.random.Generator) -> Initial:
-        """Draw the layer's starting arrays.
-
-        Parameters
-        ----------
-        prefix : str
-            What the names of the arrays begin with.
-        n_inputs : int
-            The number of columns that the layer gets.
-        rng : numpy.random.Generator
-            The source of the starting values.
-
-        Returns
-        -------
-        trainable, statistics : dict of str to ndarray
-            The arrays, as ``Parameters`` takes them.
-        n_outputs : int
-            The number of columns that the layer gives.
-        """
-        return Initial({}, {}, n_inputs)  # For layers that have no arrays and keep the width.
-
-    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
-        """Apply the layer to a batch."""
+from numtopo.nn.stretch import Spec, apply_stretch
 
 
 class Network:
@@ -119,6 +70,14 @@ class Network:
 
     def __call__(self, parameters: Parameters, x: Any, rng: np.random.Generator | None = None) -> Any:
         """Apply the layers, in training mode if ``rng`` is given."""
+        training = rng is not None
+        waiting: tuple[Spec, ...] = ()  # Consecutive dense layers run faster together.
         for prefix, layer in self.layers.items():
+            if type(layer) is Dense:  # A subclass may do anything.
+                waiting += ((prefix, layer.units, layer.block),)
+                continue
+            if waiting:
+                x = apply_stretch(parameters, waiting, x, training)
+                waiting = ()
             x = layer(parameters, prefix, x, rng)
-        return x
+        return apply_stretch(parameters, waiting, x, training) if waiting else x

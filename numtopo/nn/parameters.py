@@ -24,17 +24,19 @@ class Slot(NamedTuple):
     name: str
     value: np.ndarray
     gradient: np.ndarray
+    start: int  # Of those entries, in the flat buffers.
 
 
 def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
     """A flat array of zeros that starts on a cache line."""
     spare = np.zeros(size + _ALIGNMENT, dtype)
     address_in_entries = spare.ctypes.data // spare.itemsize
-    start = _rounded_up(address_in_entries) - address_in_entries
+    start = rounded_up(address_in_entries) - address_in_entries
     return spare[start : start + size]
 
 
-def _rounded_up(n_entries: int) -> int:
+def rounded_up(n_entries: int) -> int:
+    """The least number of entries that holds so many and fills whole cache lines."""
     return ceil_divide(n_entries, _ALIGNMENT) * _ALIGNMENT
 
 
@@ -78,7 +80,7 @@ class Parameters:
         statistics: Mapping[str, np.ndarray] | None = None,
         dtype: Any = np.float32,
     ) -> None:
-        n_entries = sum(_rounded_up(np.size(array)) for array in trainable.values())
+        n_entries = sum(rounded_up(np.size(array)) for array in trainable.values())
         self.values = aligned_zeros(n_entries, dtype)
         self.gradient = aligned_zeros(n_entries, dtype)
         self.slots: dict[str, Slot] = {}
@@ -87,10 +89,11 @@ class Parameters:
             entries = slice(start, start + np.size(array))
             value = self.values[entries].reshape(np.shape(array))
             value[...] = array
-            self.slots[name] = Slot(name, value, self.gradient[entries].reshape(value.shape))
-            start += _rounded_up(value.size)
+            self.slots[name] = Slot(name, value, self.gradient[entries].reshape(value.shape), start)
+            start += rounded_up(value.size)
         self.statistics = {name: np.array(array, dtype) for name, array in (statistics or {}).items()}
         self.penalties: dict[str, Any] = {}
+        self.plans: dict[Any, Any] = {}  # What layers have worked out from the slots, for their next call.
         self._written: set[str] = set()  # The slots whose gradient this backward pass has reached.
         self._root: Box | None = None  # Set only within `differentiate`.
 
@@ -98,6 +101,11 @@ class Parameters:
         """Copies and pickles are built anew, because the slots would not stay views of the buffers."""
         trainable = {name: slot.value for name, slot in self.slots.items()}
         return Parameters, (trainable, self.statistics, self.values.dtype)
+
+    @property
+    def is_differentiating(self) -> bool:
+        """Whether a call of ``differentiate`` is computing its loss."""
+        return self._root is not None
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Every array, trainable or not.

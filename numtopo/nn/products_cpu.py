@@ -23,9 +23,22 @@ ACCUMULATE = 4  # Merge the product with what ``out`` holds.
 _LONG_SUM = 1000  # Terms. With more, even a small result is worth two tasks.
 
 
-def _task_function(combine: Any, merge: Any) -> Any:
-    """Make the task that computes one block of a product. The arguments are those of ``strip_function``."""
+def _block_function(combine: Any, merge: Any) -> Any:
+    """Make ``block(a, b, out, accumulate)``: the strip of ``strip_function``, with a vector that suits ``out``."""
     strip = strip_function(combine, merge)
+
+    def block(a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
+        if 2 * out.shape[1] <= len(wide(out, 0)):
+            strip(a, b, out, accumulate, half_wide(out, 0))
+        else:
+            strip(a, b, out, accumulate, wide(out, 0))
+
+    block.__qualname__ += combine.__name__
+    return helper(block, inline="always")  # Numba pastes it, and so compiles no further copy of the strips.
+
+
+def _task_function(compute_block: Any) -> Any:
+    """Make the task that computes one block of a product."""
 
     def task(index: int, a: ndarray, b: ndarray, out: ndarray, height: int, accumulate: bool) -> None:
         """The blocks of ``out`` are ``height`` rows by one wide vector, and are numbered row by row."""
@@ -35,13 +48,9 @@ def _task_function(combine: Any, merge: Any) -> Any:
         left = index % n_across * width
         rows = window(a, top, 0, height, len(b))
         columns = window(b, 0, left, len(b), width)
-        block = window(out, top, left, height, width)
-        if 2 * block.shape[1] <= width:
-            strip(rows, columns, block, accumulate, half_wide(out, 0))
-        else:
-            strip(rows, columns, block, accumulate, wide(out, 0))
+        compute_block(rows, columns, window(out, top, left, height, width), accumulate)
 
-    task.__qualname__ += combine.__name__  # Cached kernels find their helpers by name.
+    task.__qualname__ += compute_block.__qualname__  # Cached kernels find their helpers by name.
     return helper(task)
 
 
@@ -74,8 +83,9 @@ def _widen_path(total: Any, x: float, y: Any) -> Any:
     return greater(lesser(x, y), total)
 
 
-_product_task = _task_function(_add_product, add)
-_max_min_task = _task_function(_widen_path, greater)
+multiply_block = _block_function(_add_product, add)
+_product_task = _task_function(multiply_block)
+_max_min_task = _task_function(_block_function(_widen_path, greater))
 
 
 @kernel

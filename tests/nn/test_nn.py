@@ -43,8 +43,9 @@ def test_the_check_rejects_a_wrong_gradient():
         check_layers([nn.Dense(2), wrong])
 
 
-def test_a_network_used_twice_sums_its_gradients(rng):
-    network, parameters = build(nn.mlp([5], 3, "norm-relu"), 3)
+@pytest.mark.parametrize("block", ["norm-relu", "relu-norm"])
+def test_a_network_used_twice_sums_its_gradients(rng, block):
+    network, parameters = build(nn.mlp([5, 4], 3, block), 3)
     x = rng.normal(size=(6, 3))
 
     def loss(parameters):
