@@ -278,6 +278,14 @@ def test_the_life_cycle_is_found_with_any_seed(shared_data, seed):
     assert loop.p_value < 0.005
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thick_ring_of_many_dimensions_that_cannot_be_denoised(seed):
+    rng = np.random.default_rng(seed)
+    angles = rng.uniform(0, 2 * np.pi, 600)
+    counts = rng.poisson(np.exp(1.5 * np.cos(angles[:, None] - rng.uniform(0, 2 * np.pi, 100))))
+    check_one_loop(counts > 1, angles, 0.9, metric="jaccard")
+
+
 def test_a_condensed_matrix():
     X, angles = circle(200)
     check_one_loop(pdist(X), angles, metric="precomputed")

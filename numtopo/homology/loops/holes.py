@@ -16,7 +16,11 @@ _LONG_STEPS = 12
 _THIN_SHARE = 0.88  # About one in a hundred long holes of a sheet reaches this.
 _VERY_LONG_STEPS = 24
 _VERY_LONG_SHARE = 0.75  # So long a curve may pass close by other things.
-_NEARBY = 0.3  # Of a hole's death.
+_NEARBY_IF_FLAT = (
+    0.3  # Of a hole's death. In many dimensions no other point is so near, and all of it is taken.
+)
+_DEEP_FROM = 3  # Dimensions.
+_WIDENING = 1.4
 
 
 class Cycle(NamedTuple):
@@ -85,12 +89,25 @@ class Holes:
         distances = self.filtration.matrix
         lengths = distances[edges[:, 0], edges[:, 1]]
         step = lengths.max()
-        from_cycle = distances[edges[:, 0]].min(axis=0)
+        from_vertices = distances[edges[:, 0]]
+        from_cycle = from_vertices.min(axis=0)
         is_within_one = from_cycle <= step
         is_within_two = distances[is_within_one].min(axis=0) <= step
+        is_deep = _dimension(from_vertices, step) >= _DEEP_FROM
+        reach = self.bars[place, 1] * (1 if is_deep else _NEARBY_IF_FLAT)
         return Cycle(
             edges,
             n_steps=float((lengths / step).sum()),
             share=is_within_one.sum() / is_within_two.sum(),
-            is_nearby=from_cycle[self._birthplaces] <= _NEARBY * self.bars[place, 1],
+            is_nearby=from_cycle[self._birthplaces] <= reach,
         )
+
+
+def _dimension(from_vertices: np.ndarray, step: float) -> float:
+    """The power of the radius by which neighbours grow in number, at three in four of a cycle's vertices or more.
+
+    ``from_vertices`` has a row of distances for each vertex, in which it finds itself too.
+    """
+    n_close = np.count_nonzero(from_vertices <= step, axis=1) - 1
+    n_further = np.count_nonzero(from_vertices / _WIDENING <= step, axis=1) - 1
+    return math.log(np.quantile(n_further / n_close, 0.25), _WIDENING)
