@@ -7,6 +7,7 @@ import numpy as np
 
 from numtopo.plot.palette import GREY, N_COLOURS, palette
 
+_MISSING = {"None", "nan", "NaT", "<NA>"}  # How Python, NumPy and pandas write a missing value.
 _FEW_NUMBERS = 21  # So few different numbers are classes, whatever they are.
 _MIN_ROWS_PER_CODE = 3
 _MAX_MEMBERS = 200  # Of a class, among which its place is sought.
@@ -31,27 +32,43 @@ class Classes(NamedTuple):
 
 def as_column(labels: Any, n_rows: int, name: str = "labels") -> np.ndarray:
     """``labels`` as an array, which must have one for each row."""
-    is_python = isinstance(labels, list | tuple)  # As an array of text, each would be as wide as the longest.
-    column = np.array(labels, object) if is_python else np.asarray(labels)
+    # Left to choose, NumPy would make every text as wide as the longest, and floats of integers with gaps.
+    has_numpy_type = isinstance(getattr(labels, "dtype", None), np.dtype)
+    column = np.asarray(labels, None if has_numpy_type else object)
     if column.shape != (n_rows,):
         raise ValueError(f"There are {n_rows} points, and {name} of shape {column.shape}.")
     return column
 
 
-def read_labels(column: np.ndarray) -> Labels:
-    """Each text is kept once, so that one long text does not widen every row."""
-    import pandas as pd
+def read_labels(column: np.ndarray, shown: np.ndarray) -> Labels:
+    """The labels of the rows that are ``shown``.
 
-    text_of_row, values = pd.factorize(column)
-    texts = [_as_text(value) for value in values]
-    if (text_of_row < 0).any():
-        texts.append("")  # pandas numbers the missing ones -1, which is the last.
-    merged, distinct_texts = pd.factorize(np.array(texts, object))  # Such as 1 and "1".
-    return Labels(distinct_texts, merged[text_of_row])
+    A class that is not among them keeps its text, so that every sample gives the others the same colours.
+    """
+    labels = _distinct(column[shown])
+    if len(shown) == len(column) or len(labels.texts) > N_COLOURS:
+        return labels
+    texts, text_of_row = _distinct(column)
+    return Labels(texts, text_of_row[shown])
+
+
+def _distinct(column: np.ndarray) -> Labels:
+    """Each text is kept once, so that one long text does not widen every row."""
+    if column.dtype.kind in "biuf":  # Numbers are quicker to sort than to write.
+        values, value_of_row = np.unique(column, return_inverse=True)
+    else:
+        values = column
+        value_of_row = np.arange(len(column))
+    places: dict[str, int] = {}
+    text_of_value = np.array([places.setdefault(_as_text(value), len(places)) for value in values])
+    return Labels(np.array(list(places), object), text_of_value[value_of_row])
 
 
 def _as_text(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    text = str(value)
+    return "" if text in _MISSING and not isinstance(value, str) else text
 
 
 def as_numbers(names: np.ndarray) -> np.ndarray | None:
@@ -77,7 +94,7 @@ def as_measurements(labels: Labels) -> np.ndarray | None:
 
 def as_classes(labels: Labels) -> Classes:
     """Where there are more classes than colours, the largest get those, and none that is a single row."""
-    counts = np.bincount(labels.text_of_row)
+    counts = np.bincount(labels.text_of_row, minlength=len(labels.texts))
     is_missing = labels.texts == ""
     coloured = np.flatnonzero(~is_missing)
     if len(coloured) > N_COLOURS:

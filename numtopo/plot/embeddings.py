@@ -13,6 +13,7 @@ from numtopo.validation import as_floats, as_table
 
 _MAX_POINTS = 200_000  # More would only be drawn over each other.
 _FAR_RADIUS = 12.0  # In radii of the other points.
+_PLAIN_RADIUS = 6.0  # In median distances from the middle.
 _FAR_MARGIN = 1.2  # Far points are drawn this many times as far out as the outermost other.
 _TOTAL_AREA = 30_000  # Of all dots, in square points.
 
@@ -86,7 +87,7 @@ def in_the_plane(points: np.ndarray) -> np.ndarray:
 def pulled_in(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points with the far ones moved to just outside the rest, and the places of those."""
     far = None
-    if np.isfinite(points).all():
+    if np.isfinite(points).all() and not _fill_the_picture(points):
         far = find_far_rows(points, None, _FAR_RADIUS, "euclidean", False)
     if far is None:
         return points, np.empty(0, int)
@@ -96,6 +97,12 @@ def pulled_in(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     drawn = points.astype(float)
     drawn[far.rows] = centre + edge * vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     return drawn, far.rows
+
+
+def _fill_the_picture(points: np.ndarray) -> bool:
+    """Whether half of the points reach well out from the middle, as in most maps, which then load no kernel."""
+    distances = np.hypot.reduce(abs(points - np.median(points, axis=0)), axis=1)
+    return bool(distances.max() <= _PLAIN_RADIUS * np.median(distances))
 
 
 def _circle_far_points(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:

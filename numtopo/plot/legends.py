@@ -14,7 +14,7 @@ from numtopo.plot.palette import GREY
 MEASUREMENT_COLOURS = mpl.colormaps["viridis"].with_extremes(bad=GREY)
 
 # A legend may take this share of the axes' width. Its sizes are in units of its font's.
-_LEGEND_SHARE = 0.3
+_LEGEND_SHARE = 0.26
 _LETTER_WIDTH = 0.6
 _DOT_WIDTH = 3.0
 _LINE_HEIGHT = 1.45
@@ -23,21 +23,20 @@ _LEGEND_FONT = 8.5  # In points.
 
 def colour_by_label(ax: Axes, dots: PathCollection, column: np.ndarray, shown: np.ndarray) -> None:
     """Colour the dots, each of which shows the row of ``column`` that ``shown`` names."""
-    labels = read_labels(column)
+    labels = read_labels(column, shown)
     measurements = as_measurements(labels)
     if measurements is not None:
-        dots.set_array(measurements[shown])
+        dots.set_array(measurements)
         dots.set_cmap(MEASUREMENT_COLOURS)
         ax.figure.colorbar(dots, ax=ax)
         return
     classes = as_classes(labels)
-    class_of_dot = classes.class_of_row[shown]
-    dots.set_facecolor(classes.colours[class_of_dot])
+    dots.set_facecolor(classes.colours[classes.class_of_row])
     if _legend_fits(ax, classes):
         handles = [Line2D([], [], marker="o", linestyle="", color=tuple(rgba)) for rgba in classes.colours]
         side_legend(ax, handles, classes.names, fontsize=_LEGEND_FONT, handletextpad=0.2, borderaxespad=0)
     else:
-        write_names(ax, np.asarray(dots.get_offsets()), class_of_dot, classes)
+        write_names(ax, np.asarray(dots.get_offsets()), classes)
 
 
 def _legend_fits(ax: Axes, classes: Classes) -> bool:

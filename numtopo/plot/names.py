@@ -18,7 +18,7 @@ _NAME_LAYER = 4
 # Lengths are in points. A box is its lower left corner and its upper right.
 _MARGIN = 0.8  # Round each name.
 _CELL = 3.0  # Of the grid that tells where there are dots.
-_COST_OF_HIDING = 0.25  # The length of line that is as bad as hiding a square point of dots.
+_COST_OF_HIDING = 0.5  # The length of line that is as bad as hiding a square point of dots.
 _MAX_COST_OF_HIDING = 90.0  # Deep inside a large class, a name stays there.
 
 # The offsets from its class at which a name is tried, spread evenly like a sunflower's seeds.
@@ -28,9 +28,9 @@ _DIRECTIONS = np.column_stack([np.cos(_GOLDEN_ANGLE * _SEEDS), np.sin(_GOLDEN_AN
 _OFFSETS = 5 * np.sqrt(_SEEDS)[:, None] * _DIRECTIONS
 
 
-def write_names(ax: Axes, dots: np.ndarray, class_of_dot: np.ndarray, classes: Classes) -> None:
+def write_names(ax: Axes, dots: np.ndarray, classes: Classes) -> None:
     """Name each class that has a colour. A name that had to give way has a line to its class."""
-    counts = np.bincount(class_of_dot, minlength=classes.n_coloured)[: classes.n_coloured]
+    counts = np.bincount(classes.class_of_row, minlength=classes.n_coloured)[: classes.n_coloured]
     largest_first = np.argsort(-counts, kind="stable").tolist()
     n_letters = sum(min(len(name), _MAX_LETTERS) for name in classes.names)
     font_size = float(np.clip(240 / np.sqrt(n_letters), 6, 9))  # So that together they fill a like area.
@@ -48,7 +48,7 @@ def write_names(ax: Axes, dots: np.ndarray, class_of_dot: np.ndarray, classes: C
             zorder=_NAME_LAYER,
             in_layout=False,
         )
-        for number, dot in central_dots(dots, class_of_dot, largest_first).items()
+        for number, dot in central_dots(dots, classes.class_of_row, largest_first).items()
     ]
     ax.add_artist(_Arranger(ax, names, dots))
 

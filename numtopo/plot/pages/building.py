@@ -12,6 +12,7 @@ from numtopo.plot.pages.content import Sources, content_of
 from numtopo.plot.pages.document import Page, document_of
 from numtopo.plot.pages.findings import check_audit
 from numtopo.plot.pages.pictures import as_images, is_image_shape
+from numtopo.quality.audit.results import Audit
 from numtopo.validation import (
     as_floats,
     as_table,
@@ -30,7 +31,7 @@ def page(
     Z: ArrayLike,
     labels: Any = None,
     X: Any = None,
-    audit: Any = None,
+    audit: Audit | None = None,
     *,
     images: ArrayLike | None = None,
     feature_names: Sequence[str] | None = None,
@@ -81,7 +82,8 @@ def page(
     if check_number("max_megabytes", max_megabytes) < _MIN_MEGABYTES:
         raise ValueError(f"max_megabytes must be at least {_MIN_MEGABYTES}, not {max_megabytes!r}.")
     points = as_floats(as_table(Z, "Z"))
-    check_finite(points, "Z")
+    if not np.isfinite(points).all():  # Loading its kernel would take longer than writing a small page.
+        check_finite(points, "Z")
     columns = named_columns(labels, len(points))
     if color is not None and color not in columns:
         raise ValueError(
@@ -106,7 +108,9 @@ def page(
     return Page(document_of(content, str(title)), content["notes"])
 
 
-def page_of_table(Z: np.ndarray, table: Table, audit: Any, title: str, distances: bool = False) -> Page:
+def page_of_table(
+    Z: np.ndarray, table: Table, audit: Audit | None, title: str, distances: bool = False
+) -> Page:
     """The page of a table that a command read. With ``distances``, its columns are no features."""
     X = None if distances else table.features
     if isinstance(X, np.ndarray) and is_image_shape(table.row_shape):

@@ -1,5 +1,6 @@
 """The columns that are no features: ids, labels and text."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numtopo.plot.pages.packing import Part, pack_array, pack_json, shortened
 from numtopo.validation import column_names
 
 MAX_NAME_LETTERS = 100
+N_DIGITS = 4  # Of a measurement that has to be rounded.
 
 
 def named_columns(labels: Any, n_rows: int) -> dict[str, np.ndarray]:
@@ -36,17 +38,21 @@ class Column:
 
     def __init__(self, name: str, column: np.ndarray, rows: np.ndarray) -> None:
         self._name = shortened(name, MAX_NAME_LETTERS)
-        labels = read_labels(column)
-        self._cells = labels.texts[labels.text_of_row[rows]]
-        self.n_letters = max(map(len, self._cells))
-        self._classes = None
-        if as_measurements(labels) is None:
-            classes = as_classes(labels)
-            self._classes = classes._replace(class_of_row=classes.class_of_row[rows])
+        labels = read_labels(column, rows)
+        self._cells = labels.texts[labels.text_of_row]
+        self._numbers = as_measurements(labels)
+        self._classes = as_classes(labels) if self._numbers is None else None
+        self.n_letters = max(map(len, labels.texts))
+        self.has_fractions = self._numbers is not None and bool(np.any(abs(np.modf(self._numbers)[0]) > 0))
+        # Ids and texts are classes too, but they sort the rows into no groups.
+        self.has_groups = self._classes is not None and 1 < len(labels.texts) <= len(rows) / 2
 
-    def part(self, dots: np.ndarray, max_letters: int) -> Part:
+    def part(self, dots: np.ndarray, max_letters: int, rounded: bool) -> Part:
         """For the first rows, which lie at ``dots``. Without classes, the page reads the cells as numbers."""
-        cells = [shortened(cell, max_letters) for cell in self._cells[: len(dots)]]
+        if rounded and self.has_fractions and self._numbers is not None:
+            cells = _rounded(self._numbers[: len(dots)])
+        else:
+            cells = [shortened(cell, max_letters) for cell in self._cells[: len(dots)]]
         part = {"name": self._name, "cells": pack_json(cells)}
         if self._classes is None:
             return part
@@ -58,3 +64,12 @@ class Column:
             for number, (name, colour) in enumerate(zip(names, colours, strict=True))
         ]
         return part | {"classes": pack_json(classes), "classOfDot": pack_array(class_of_dot)}
+
+
+def _rounded(numbers: np.ndarray) -> list[str]:
+    """With more digits where the first are the same in all, as in times."""
+    known = numbers[np.isfinite(numbers)]
+    n_shared = 0
+    if len(known) and np.ptp(known) > 0:
+        n_shared = max(0, int(np.log10(abs(known).max() / np.ptp(known))))
+    return ["" if math.isnan(number) else f"{number:.{N_DIGITS + n_shared}g}" for number in numbers.tolist()]

@@ -15,15 +15,17 @@ from matplotlib.colors import to_hex
 
 from numtopo.plot.embeddings import in_the_plane, pulled_in, shuffled_rows
 from numtopo.plot.legends import MEASUREMENT_COLOURS
-from numtopo.plot.pages.columns import Column
+from numtopo.plot.pages.columns import N_DIGITS, Column
 from numtopo.plot.pages.features import features_part
 from numtopo.plot.pages.findings import findings_part
-from numtopo.plot.pages.packing import Part, estimated_size, most_that_fit, pack_array, size_of
+from numtopo.plot.pages.packing import SLACK, Part, estimated_size, most_that_fit, pack_array, size_of
 from numtopo.plot.pages.pictures import pictures_part
 from numtopo.plot.palette import GREY
+from numtopo.quality.audit.results import Audit
 
 _MAX_COLUMNS = 100
-_TEXT_LIMITS = (5000, 1000, 400, 200, 120, 80, 60, 40)  # In letters. Texts are cut before rows are left out.
+# The longest text in letters, and whether measurements are rounded. Rows are left out only after the last.
+_GRADES = ((5000, False), (5000, True), *((limit, True) for limit in (1000, 400, 200, 120, 80, 60, 40)))
 _ROWS_SHARE = 0.75  # Of the room, if there are features or images too.
 _IMAGES_SHARE = 0.85  # Of what the rows leave, if there are features too.
 _SMALL_PARTS = 20_000  # Bytes for the title, the notes and the ramps.
@@ -40,7 +42,7 @@ class Sources:
     X: Any
     feature_names: Sequence[str]
     images: np.ndarray | None
-    audit: Any
+    audit: Audit | None
 
 
 def content_of(sources: Sources, max_rows: int, budget: float) -> Part:
@@ -67,32 +69,36 @@ def _rows_part(sources: Sources, max_rows: int, budget: float) -> tuple[Part, np
     rows = shuffled_rows(len(points), max_rows)
     names = _columns_to_hold(sources)
     columns = [Column(name, sources.columns[name], rows) for name in names]
+    with_groups = (name for name, column in zip(names, columns, strict=True) if column.has_groups)
+    color = next(with_groups, None) if sources.color is None else sources.color
+    labels = None if color is None else sources.columns[color]
 
-    def build(n_rows: int, max_letters: int) -> Part:
+    def build(n_rows: int, max_letters: int, rounded: bool) -> Part:
         shown = rows[:n_rows]
         dots = points[shown]
         return {
             "rows": pack_array(shown.astype(np.uint32)),
             "x": pack_array(dots[:, 0]),
             "y": pack_array(dots[:, 1]),
-            "columns": [column.part(dots, max_letters) for column in columns],
-            "audit": None if sources.audit is None else findings_part(sources.audit, points, shown),
+            "columns": [column.part(dots, max_letters, rounded) for column in columns],
+            "audit": None if sources.audit is None else findings_part(sources.audit, labels, points, shown),
         }
 
-    n_letters = max((column.n_letters for column in columns), default=0)
-    for limit in _TEXT_LIMITS:
-        build_within_limit = functools.partial(build, max_letters=limit)
-        if n_letters <= _TEXT_LIMITS[-1] or estimated_size(build_within_limit, len(rows)) <= 0.97 * budget:
+    for limit, rounded in _GRADES:
+        build_at_grade = functools.partial(build, max_letters=limit, rounded=rounded)
+        if estimated_size(build_at_grade, len(rows)) <= SLACK * budget:
             break
-    part, n_rows = most_that_fit(build_within_limit, len(rows), budget)
-    part["colourColumn"] = None if sources.color is None else names.index(sources.color)
+    part, n_rows = most_that_fit(build_at_grade, len(rows), budget)
+    part["colourColumn"] = None if color is None else names.index(color)
 
     notes = []
     if n_rows < len(points):
         notes.append(f"It shows a random sample: {n_rows:,} of {len(points):,} rows.")
     if len(names) < len(sources.columns):
         notes.append(f"It holds {len(names)} of {len(sources.columns):,} columns of labels.")
-    if n_letters > limit:
+    if rounded and any(column.has_fractions for column in columns):
+        notes.append(f"Measurements among the labels are rounded to {N_DIGITS} digits.")
+    if any(column.n_letters > limit for column in columns):
         notes.append(f"Texts are cut to {limit:,} characters.")
     return part, rows[:n_rows], notes
 

@@ -81,5 +81,5 @@ def _library() -> str:
     """BokehJS with its licence, as the installed Bokeh ships it."""
     from bokeh.resources import Resources
 
-    components = ["bokeh", "bokeh-gl", "bokeh-api"]
+    components = ["bokeh", "bokeh-api"]
     return ";\n".join(Resources("inline", minified=True, log_level="warn", components=components).js_raw)  # type: ignore[arg-type]

@@ -5,17 +5,21 @@ from typing import Any
 import numpy as np
 
 from numtopo.plot.pages.packing import Part, pack_array
+from numtopo.quality.audit.results import Audit
 
 
 def check_audit(audit: Any, n_rows: int) -> None:
-    if not hasattr(audit, "row_errors"):
+    if not isinstance(audit, Audit):
         raise ValueError(f"audit must be the result of numtopo.audit, not of type {type(audit).__name__}.")
     if len(audit.row_errors) != n_rows:
         raise ValueError(f"The audit is of {len(audit.row_errors)} rows, and Z has {n_rows}.")
 
 
-def findings_part(audit: Any, points: np.ndarray, rows: np.ndarray) -> Part:
-    """The lines are given by their ends' places among all ``points``, so that a sample of ``rows`` breaks none."""
+def findings_part(audit: Audit, labels: np.ndarray | None, points: np.ndarray, rows: np.ndarray) -> Part:
+    """The lines are given by their ends' places among all ``points``, so that a sample of ``rows`` breaks none.
+
+    The sentences name groups of rows by their ``labels``.
+    """
     loops = [
         {
             "verdict": loop.verdict,
@@ -26,7 +30,7 @@ def findings_part(audit: Any, points: np.ndarray, rows: np.ndarray) -> Part:
         for loop in audit.loops
     ]
     return {
-        "sentences": str(audit).splitlines(),
+        "sentences": audit.sentences(labels, first_row=1),
         "loops": loops,
         "falseLoops": [_lines(points, _round(loop.rows)) for loop in audit.false_loops],
         "stretchedEdges": _lines(points, audit.stretched_edges),
@@ -39,9 +43,9 @@ def _round(rows: np.ndarray) -> np.ndarray:
     return np.column_stack([rows, np.roll(rows, -1)])
 
 
-def _lines(points: np.ndarray, pairs: Any) -> Part:
+def _lines(points: np.ndarray, pairs: np.ndarray) -> Part:
     """For each pair of rows, x and y of one and then of the other."""
-    return pack_array(points[np.asarray(pairs, np.intp).reshape(-1, 2)])
+    return pack_array(points[pairs])
 
 
 def _short_numbers(values: np.ndarray) -> Part:

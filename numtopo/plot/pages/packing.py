@@ -11,7 +11,7 @@ import numpy as np
 Part = dict[str, Any]  # Of the page's content, in a form that JSON can hold.
 
 N_PROBED = 1000  # The rows from which the size of all is estimated.
-_SLACK = 0.97
+SLACK = 0.97  # The share of a budget to aim at, since estimates are a little off.
 _FAST = 3  # zlib's default level takes several times as long, for a few percent.
 
 
@@ -55,7 +55,7 @@ def most_that_fit(build: Callable[[int], Part], n_rows: int, budget: float) -> t
     size = estimated_size(build, n_rows) if n_rows > N_PROBED else 0
     while True:
         if size > budget:
-            n_rows = max(1, int(_SLACK * n_rows * budget / size))
+            n_rows = max(1, int(SLACK * n_rows * budget / size))
         part = build(n_rows)
         size = size_of(part)
         if size <= budget or n_rows == 1:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from numtopo.plot.pages.packing import Part, most_that_fit, size_of
+from numtopo.plot.pages.packing import SLACK, Part, most_that_fit, size_of
 from numtopo.validation import to_host
 
 _ACROSS = 16
@@ -16,7 +16,7 @@ _MIN_SIDE = 5  # A shorter axis holds channels.
 _CHANNELS = (1, 3, 4)
 _BLOCK_VALUES = 16_000_000
 # The longer side in pixels, and WebP's quality, best first.
-_GRADES = ((96, 90), (64, 80), (64, 55), (48, 40), (32, 40), (32, 20), (32, 8), (24, 15), (20, 15), (16, 15))
+_GRADES = ((96, 90), (64, 80), (64, 55), (48, 40), (32, 40), (32, 20), (32, 8), (24, 15), (20, 10), (16, 10))
 _FASTEST = 0
 
 
@@ -48,7 +48,7 @@ def pictures_part(images: np.ndarray, rows: np.ndarray, budget: float) -> tuple[
     n_probed = min(len(rows), _PER_SHEET)
     for grade in _GRADES:
         probe = _sheets(images, rows[:n_probed], black_and_white, *grade)
-        if size_of(probe) * len(rows) / n_probed <= 0.95 * budget:
+        if size_of(probe) * len(rows) / n_probed <= SLACK * budget:
             break
 
     def build(n_rows: int) -> Part:

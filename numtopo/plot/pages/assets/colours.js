@@ -3,6 +3,7 @@
 // A choice has a `name` and a `group`. It has either a `column` with classes, or `numbers()` and a `ramp`.
 
 const TAIL = 0.01; // This share of the numbers lies past each end of a ramp, so that outliers do not set it.
+const MIN_NAMED_SHARE = 0.2; // Of a selection, for a class whose centre lies outside it.
 
 function colourChoices({ columns, audit, features }) {
   const choices = columns.map((column) => {
@@ -14,7 +15,7 @@ function colourChoices({ columns, audit, features }) {
   if (audit) {
     audit.loops.forEach((loop, i) => {
       const name = `phase of loop ${i + 1} (${loop.verdict})`;
-      choices.push({ name, group: "Audit", numbers: () => loop.phase, ramp: "phase" });
+      choices.push({ name, group: "Audit", loop, numbers: () => loop.phase, ramp: "phase" });
     });
     choices.push({ name: "row error", group: "Audit", numbers: () => audit.rowErrors, ramp: "error" });
   }
@@ -26,13 +27,10 @@ function colourChoices({ columns, audit, features }) {
   return choices;
 }
 
-/** The user's choice, or else a column of classes, a column of numbers, or something of the audit's. */
+/** The column that content.py chose, or else a column of numbers, or something of the audit's. */
 function firstChoice(content, choices) {
-  if (content.colourColumn !== null) return content.colourColumn;
-  const areClasses = ({ column }) => column?.classes.length > 1 && column.classes.length <= content.rows.length / 2;
-  const areNumbers = (choice) => choice.numbers && choice.group !== "Features";
-  const found = [areClasses, areNumbers].map((test) => choices.findIndex(test)).find((place) => place >= 0);
-  return found ?? choices.length - 1;
+  const isNumbersOrPlain = ({ numbers, group }) => (numbers && group !== "Features") || group === "Plain";
+  return content.colourColumn ?? choices.findIndex(isNumbersOrPlain);
 }
 
 /** How many of `dots` each class has, as the classes with a `number` and a `count`. */
@@ -50,12 +48,12 @@ class Colouring extends EventTarget {
     super();
     this.content = content;
     this.map = map;
+    this.names = new Names(map);
     this.choices = colourChoices(content);
     this.fillMenu();
     byId("colour").addEventListener("change", (event) => this.choose(Number(event.target.value)));
-    byId("show-names").addEventListener("change", () => this.drawNames());
-    map.addEventListener("view", () => this.drawNames());
-    map.addEventListener("select", () => this.findNames());
+    byId("show-names").addEventListener("change", () => this.showNames());
+    map.addEventListener("select", () => this.showNames());
     this.choose(firstChoice(content, this.choices));
   }
 
@@ -70,8 +68,8 @@ class Colouring extends EventTarget {
     });
   }
 
-  chooseFeature(feature) {
-    this.choose(this.choices.findIndex((choice) => choice.feature === feature));
+  chooseWhere(test) {
+    this.choose(this.choices.findIndex(test));
   }
 
   choose(place) {
@@ -84,7 +82,7 @@ class Colouring extends EventTarget {
     if (this.choice.column) this.colourByClass(this.choice.column);
     else if (this.numbers) this.colourByNumber(this.numbers, this.choice.ramp);
     else this.map.colourDots(new Array(this.content.rows.length).fill("#1f77b4"));
-    this.findNames();
+    this.showNames();
     this.dispatchEvent(new Event("change"));
   }
 
@@ -103,16 +101,15 @@ class Colouring extends EventTarget {
     const ramp = this.content.ramps[rampName];
     const known = numbers.filter(Number.isFinite).sort();
     const [low, high] = rampName === "phase" ? [0, 2 * Math.PI] : rampEnds(known);
-    // Where few dots have a number, the others must not cover them.
     const nDots = this.content.rows.length;
-    const opacity = Math.round(255 * clamp(known.length / nDots, 0.1, 1));
-    const missing = this.content.ramps.missing + opacity.toString(16);
+    const opacity = numbers.length < nDots ? "14" : "80"; // The dots outside a sample must not cover it.
+    const missing = this.content.ramps.missing + opacity;
     const colourOf = (value) => {
       if (!Number.isFinite(value)) return missing;
       const share = high > low ? clamp((value - low) / (high - low), 0, 1) : 0;
       return ramp[Math.round(share * (ramp.length - 1))];
     };
-    this.map.colourDots(Array.from(this.content.rows, (_, dot) => colourOf(numbers[dot])));
+    this.map.colourDots(Array.from(this.content.rows, (_, dot) => colourOf(numbers[dot])), numbers.length);
 
     let ends = ["0", "π", "2π"];
     if (rampName !== "phase") {
@@ -127,19 +124,21 @@ class Colouring extends EventTarget {
     }
   }
 
-  /** The classes to name: those of the selection, if there is one. */
-  findNames() {
+  /** Name the classes, or those that make up the selection if there is one. */
+  showNames() {
     const { column } = this.choice;
+    if (!column || !byId("show-names").checked) return this.names.show([]);
     const selected = this.map.selected;
-    const present = column ? countClasses(column, selected.length ? selected : column.classOfDot.keys()) : [];
+    const present = largestFirst(countClasses(column, selected.length ? selected : column.classOfDot.keys()));
+    const coloured = present.filter(({ dot }) => dot !== null);
+    if (selected.length === 0) return this.names.show(coloured);
     const isSelected = new Set(selected);
-    const isLit = (dot) => selected.length === 0 || isSelected.has(dot);
-    this.named = largestFirst(present).filter(({ dot }) => dot !== null && isLit(dot));
-    this.drawNames();
-  }
-
-  drawNames() {
-    drawNames(this.map, byId("show-names").checked ? this.named : []);
+    const named = coloured.flatMap((one) => {
+      if (isSelected.has(one.dot)) return [one];
+      if (one.count < MIN_NAMED_SHARE * selected.length) return [];
+      return [{ ...one, dot: selected.find((dot) => column.classOfDot[dot] === one.number) }];
+    });
+    this.names.show(named);
   }
 }
 

@@ -19,13 +19,13 @@ function watchPointer(content, map, colouring) {
   map.container.addEventListener("pointermove", follow);
   map.container.addEventListener("click", follow); // A finger cannot hover.
   map.container.addEventListener("pointerleave", hide);
-  map.addEventListener("view", hide);
+  map.addEventListener("move", hide);
 }
 
 function cardOf({ rows, columns, audit, pictures }, { choice, numbers }, dot) {
   const facts = [["row", String(rows[dot] + 1)]];
   const listed = columns.filter((column, i) => i < MAX_HOVER_COLUMNS || column.name === choice.name);
-  for (const { name, cells } of listed) facts.push([name, shortened(cells[dot], MAX_HOVER_LETTERS)]);
+  for (const column of listed) facts.push([column.name, shownCell(column, dot)]);
   const isListed = choice.group === "Columns" || choice.ramp === "error";
   if (numbers && !isListed && Number.isFinite(numbers[dot])) facts.push([choice.name, rounded(numbers[dot])]);
   if (audit && Number.isFinite(audit.rowErrors[dot])) facts.push(["row error", rounded(audit.rowErrors[dot])]);
@@ -33,6 +33,11 @@ function cardOf({ rows, columns, audit, pictures }, { choice, numbers }, dot) {
   const terms = facts.flatMap(([name, value]) => [element("dt", "quiet cut", name), element("dd", "", value)]);
   const list = element("dl", "", ...terms);
   return dot < pictures?.count ? [pictures.show(dot, 112), list] : [list];
+}
+
+/** A measurement loses its digits past the first six after the point and its zeros. */
+function shownCell({ cells, classes }, dot) {
+  return classes ? shortened(cells[dot], MAX_HOVER_LETTERS) : cells[dot].replace(/(\.0*\d{6})\d+/, "$1…");
 }
 
 function showCard(map, dot, parts) {

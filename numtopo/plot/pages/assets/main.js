@@ -25,9 +25,9 @@ async function openPage() {
   const content = await readContent();
   describe(content);
   const map = new MapView(content, byId("map"));
-  if (content.audit) showFindings(content.audit, map);
   const colouring = new Colouring(content, map);
-  new SelectionPanel(content, map, colouring);
+  const selection = new SelectionPanel(content, map, colouring);
+  if (content.audit) showFindings(content.audit, map, colouring, selection);
   watchPointer(content, map, colouring);
   connectTools(map);
   await map.show();

@@ -3,13 +3,16 @@
 const MARGIN = 1.1; // The first view is this much larger than the dots' box.
 const TOTAL_AREA = 110_000; // Of all dots in the first view, in square pixels.
 const REACH = 12; // How near the pointer must be to a dot, in pixels.
+const PREVIEW_DOTS = 10_000; // While the map moves, only so many are drawn.
+const SETTLING = 200; // Milliseconds after its last move, when the map counts as still.
 
-/** Fires "view" after a move or a zoom, and "select" when the selection changes. */
+/** Fires "move" while the view changes, "rest" once it is still, and "select" when the selection changes. */
 class MapView extends EventTarget {
   constructor(content, container) {
     super();
     this.content = content;
     this.container = container;
+    this.nColoured = content.x.length;
     this.xRange = new Bokeh.Range1d();
     this.yRange = new Bokeh.Range1d();
     this.fit();
@@ -25,7 +28,8 @@ class MapView extends EventTarget {
       min_border: 0,
       outline_line_color: null,
       sizing_mode: "stretch_both",
-      output_backend: "webgl", // Where the browser has none, BokehJS draws on a plain canvas.
+      output_backend: "canvas", // Without a graphics card, WebGL is ten times slower.
+      lod_threshold: null, // BokehJS's own preview is grey.
     });
     this.figure.toolbar.active_scroll = wheel;
     this.addDots();
@@ -42,36 +46,52 @@ class MapView extends EventTarget {
       selection_glyph: glyph({ field: "colour" }, 1),
       nonselection_glyph: glyph("#c9ced6", 0.3),
     };
-    const dots = new Bokeh.GlyphRenderer({ data_source: this.source, ...this.glyphs });
-    this.figure.add_renderers(dots);
-    this.tools.lasso.renderers = [dots];
+    const firstDots = new Bokeh.IndexFilter({ indices: Array.from(x.subarray(0, PREVIEW_DOTS).keys()) });
+    const view = new Bokeh.CDSView({ filter: firstDots });
+    this.dots = new Bokeh.GlyphRenderer({ data_source: this.source, ...this.glyphs });
+    this.preview = new Bokeh.GlyphRenderer({ data_source: this.source, ...this.glyphs, view, visible: false });
+    this.figure.add_renderers(this.dots, this.preview);
+    this.tools.lasso.renderers = [this.dots];
     this.sizeDots();
   }
 
   async show() {
     await Bokeh.Plotting.show(this.figure, this.container);
-    this.source.selected.properties.indices.change.connect(() => this.dispatchEvent(new Event("select")));
-    for (const range of [this.xRange, this.yRange]) range.change.connect(() => this.announceView());
+    this.source.selected.properties.indices.change.connect(() => {
+      this.sizeDots();
+      this.dispatchEvent(new Event("select"));
+    });
+    for (const range of [this.xRange, this.yRange]) range.change.connect(() => this.onMove());
     new ResizeObserver(() => this.lookAt(...this.centre, this.unitsPerPixel)).observe(this.container);
   }
 
-  /** Once for each frame, however many of the limits changed. */
-  announceView() {
-    this.pendingFrame ??= requestAnimationFrame(() => {
-      this.pendingFrame = null;
-      this.sizeDots();
-      this.dispatchEvent(new Event("view"));
-    });
+  onMove() {
+    this.showPreview(true);
+    clearTimeout(this.pendingRest);
+    this.pendingRest = setTimeout(() => this.onRest(), SETTLING);
+    this.dispatchEvent(new Event("move"));
   }
 
-  /** Dots grow as the view narrows, in steps, because each change of size draws them all again. */
+  onRest() {
+    this.sizeDots();
+    this.showPreview(false);
+    this.dispatchEvent(new Event("rest"));
+  }
+
+  showPreview(isOn) {
+    this.preview.visible = isOn;
+    this.dots.visible = !isOn;
+  }
+
+  /** Dots grow as the view narrows. */
   sizeDots() {
     const zoom = this.fittingUnits / this.unitsPerPixel;
-    const firstSize = clamp(Math.sqrt(TOTAL_AREA / this.content.x.length), 1.8, 8);
-    const size = clamp(firstSize * 1.5 ** Math.round(Math.log(zoom) / Math.log(2.2)), firstSize, 9);
-    if (size === this.dotSize) return;
-    this.dotSize = size;
-    for (const glyph of Object.values(this.glyphs)) glyph.size = size;
+    const firstSize = clamp(Math.sqrt(TOTAL_AREA / this.nColoured), 1.8, 8);
+    const size = clamp(firstSize * Math.sqrt(zoom), firstSize, 9);
+    const selectedSize = Math.max(size, clamp(70 / Math.sqrt(this.source.selected.indices.length), 0, 11));
+    setSize(this.glyphs.glyph, size);
+    setSize(this.glyphs.nonselection_glyph, size);
+    setSize(this.glyphs.selection_glyph, selectedSize); // A few rows must stand out among many.
   }
 
   get centre() {
@@ -135,7 +155,10 @@ class MapView extends EventTarget {
     return nearest;
   }
 
-  colourDots(colours) {
+  /** Where only `nColoured` of the dots are meant to be seen, they are drawn larger. */
+  colourDots(colours, nColoured = colours.length) {
+    this.nColoured = nColoured;
+    this.sizeDots();
     this.source.data = { x: this.content.x, y: this.content.y, colour: colours };
   }
 
@@ -148,9 +171,13 @@ class MapView extends EventTarget {
   }
 
   /** `ends` has x and y of each line's start and then of its end. Returns something with a `visible` to set. */
-  addLines(ends, { colour, width, dash }) {
+  addLines(ends, colour, width, dash) {
     const [x0, y0, x1, y1] = [0, 1, 2, 3].map((place) => ends.filter((_, i) => i % 4 === place));
     const style = { line_color: colour, line_width: width, line_dash: dash, line_cap: "round" };
     return this.figure.segment({ x0, y0, x1, y1, ...style });
   }
+}
+
+function setSize(glyph, size) {
+  if (glyph.size.value !== size) glyph.size = { value: size };
 }

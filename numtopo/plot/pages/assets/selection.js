@@ -2,15 +2,18 @@
 
 const N_CLASSES = 5;
 const N_FEATURES = 8;
-const N_PICTURES = 21;
-const N_EXAMPLES = 6;
+const N_PICTURES = 18;
+const N_EXAMPLES = 5;
 const TYPING_PAUSE = 200; // In milliseconds.
+const NAMED_ROWS = /\brows? \d+(?:(?:, | and )\d+\b(?! more))*/i; // Such as "rows 3, 14 and 15".
 
-/** The dots with a cell that contains the words, in any case, or with that row number. */
+/** The dots with a cell that contains the words, in any case, and those of the rows that the words name. */
 function search(content, words) {
   const sought = words.toLowerCase();
   const contains = (dot) => content.columns.some(({ cells }) => cells[dot].toLowerCase().includes(sought));
-  return dotsWhere(content, (dot) => contains(dot) || String(content.rows[dot] + 1) === words);
+  const namesRows = words.match(NAMED_ROWS)?.[0] === words;
+  const numbers = namesRows ? words.match(/\d+/g).map(Number) : [];
+  return dotsWhere(content, (dot) => numbers.includes(content.rows[dot] + 1) || contains(dot));
 }
 
 /** Each feature's means inside and outside the selection, most different first, in standard deviations. */
@@ -51,8 +54,8 @@ class SelectionPanel {
     map.addEventListener("select", () => this.update());
     colouring.addEventListener("change", () => this.draw());
     byId("save").addEventListener("click", () => saveCsv(content, map.selected));
-    byId("clear").addEventListener("click", () => this.clear());
-    addEventListener("keydown", (event) => event.key === "Escape" && this.clear());
+    byId("clear").addEventListener("click", () => this.searchFor(""));
+    addEventListener("keydown", (event) => event.key === "Escape" && this.searchFor(""));
     byId("search").addEventListener("input", () => {
       clearTimeout(this.pendingSearch);
       this.pendingSearch = setTimeout(() => this.search(), TYPING_PAUSE);
@@ -67,8 +70,8 @@ class SelectionPanel {
     if (this.found.length === 0) this.update();
   }
 
-  clear() {
-    byId("search").value = "";
+  searchFor(words) {
+    byId("search").value = words;
     this.search();
   }
 
@@ -97,7 +100,7 @@ class SelectionPanel {
     const largest = largestFirst(countClasses(column, this.dots)).slice(0, N_CLASSES);
     return largest.map(({ name, colour, number, count }) => {
       const narrow = () => this.map.select(this.dots.filter((dot) => column.classOfDot[dot] === number));
-      const share = `${withCommas(count)} · ${Math.round((100 * count) / this.dots.length)}%`;
+      const share = `${withCommas(count)} · ${Math.round((100 * count) / this.dots.length) || "<1"}%`;
       const parts = [swatch(colour), element("span", "cut", name), element("span", "number", share)];
       return entry(`Keep only ${name}`, narrow, ...parts);
     });
@@ -108,12 +111,12 @@ class SelectionPanel {
     const { pictures } = this.content;
     const shown = this.dots.slice(0, N_PICTURES).filter((dot) => dot < pictures?.count);
     if (shown.length === 0) return [];
-    const tiles = shown.map((dot) => pictures.show(dot, 44));
+    const tiles = shown.map((dot) => pictures.show(dot, 50));
     return [element("h3", "", "Examples"), element("div", "gallery", ...tiles)];
   }
 
   examples() {
-    if (!this.textColumn) return [];
+    if (!this.textColumn || this.content.pictures) return [];
     const texts = this.dots.slice(0, N_EXAMPLES).map((dot) => shortened(this.textColumn.cells[dot], 140));
     const lines = texts.map((text) => element("div", "example", text));
     return [element("h3", "", this.textColumn.name), ...lines];
@@ -129,7 +132,7 @@ class SelectionPanel {
       const title = `${name}: ${rounded(Math.abs(gap))} standard deviations ${gap > 0 ? "higher" : "lower"}`;
       const means = element("span", "number means", `${rounded(inside)} vs ${rounded(outside)}`);
       const parts = [element("span", "cut", name), element("span", "track", bar), means];
-      return entry(title, () => this.colouring.chooseFeature(feature), ...parts);
+      return entry(title, () => this.colouring.chooseWhere((choice) => choice.feature === feature), ...parts);
     });
     let caption = largest.length ? "Their mean vs that of the other rows." : "Nothing to compare.";
     const nKnown = this.dots.filter((dot) => dot < features.nDots).length;
