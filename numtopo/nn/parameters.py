@@ -27,12 +27,19 @@ class Slot(NamedTuple):
     start: int  # Of those entries, in the flat buffers.
 
 
-def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
-    """A flat array of zeros that starts on a cache line."""
-    spare = np.zeros(size + _ALIGNMENT, dtype)
+def aligned_empty(size: int, dtype: Any) -> np.ndarray:
+    """A flat, uninitialised array that starts on a cache line."""
+    spare = np.empty(size + _ALIGNMENT, dtype)
     address_in_entries = spare.ctypes.data // spare.itemsize
     start = rounded_up(address_in_entries) - address_in_entries
     return spare[start : start + size]
+
+
+def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
+    """A flat array of zeros that starts on a cache line."""
+    zeros = aligned_empty(size, dtype)
+    zeros[:] = 0
+    return zeros
 
 
 def rounded_up(n_entries: int) -> int:
@@ -83,6 +90,7 @@ class Parameters:
         n_entries = sum(rounded_up(np.size(array)) for array in trainable.values())
         self.values = aligned_zeros(n_entries, dtype)
         self.gradient = aligned_zeros(n_entries, dtype)
+        self.buffers = (self.values, self.gradient)  # What the slots view, even if those names are rebound.
         self.slots: dict[str, Slot] = {}
         start = 0
         for name, array in trainable.items():

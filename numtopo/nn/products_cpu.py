@@ -9,6 +9,7 @@ from typing import Any
 from numpy import ndarray
 
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, TILE_ROWS, add, strip_function
+from numtopo.runtime.addresses import block_address, call_block
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.jit import always_inline, helper, kernel
 from numtopo.runtime.threads import parallel_for
@@ -23,40 +24,25 @@ ACCUMULATE = 4  # Merge the product with what ``out`` holds.
 _LONG_SUM = 1000  # Terms. With more, even a small result is worth two tasks.
 
 
-def _block_function(combine: Any, merge: Any) -> Any:
-    """Make ``block(a, b, out, accumulate)``: the strip of ``strip_function``, with a vector that suits ``out``."""
-    strip = strip_function(combine, merge)
+def matmul(a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
+    """``out = a @ b`` for C-contiguous matrices, as changed by ``flags``.
 
-    def block(a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
-        if 2 * out.shape[1] <= len(wide(out, 0)):
-            strip(a, b, out, accumulate, half_wide(out, 0))
-        else:
-            strip(a, b, out, accumulate, wide(out, 0))
-
-    block.__qualname__ += combine.__name__
-    return helper(block, inline="always")  # Numba pastes it, and so compiles no further copy of the strips.
+    After the transposes, ``a`` is (m, k), ``b`` is (k, n) and ``out`` is (m, n).
+    """
+    _product(block_address(multiply_block, a.dtype, b.dtype, out.dtype), a, b, out, flags)
 
 
-def _task_function(compute_block: Any) -> Any:
-    """Make the task that computes one block of a product."""
+def max_min_product(a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
+    """``out[i, j] = max over k of min(a[i, k], b[k, j])`` for matrices with no negative entry.
 
-    def task(index: int, a: ndarray, b: ndarray, out: ndarray, height: int, accumulate: bool) -> None:
-        """The blocks of ``out`` are ``height`` rows by one wide vector, and are numbered row by row."""
-        width = len(wide(out, 0))
-        n_across = ceil_divide(out.shape[1], width)
-        top = index // n_across * height
-        left = index % n_across * width
-        rows = window(a, top, 0, height, len(b))
-        columns = window(b, 0, left, len(b), width)
-        compute_block(rows, columns, window(out, top, left, height, width), accumulate)
-
-    task.__qualname__ += compute_block.__qualname__  # Cached kernels find their helpers by name.
-    return helper(task)
+    The arguments are those of ``matmul``.
+    """
+    _product(block_address(_max_min_block, a.dtype, b.dtype, out.dtype), a, b, out, flags)
 
 
-@always_inline
-def _plan(a: ndarray, b: ndarray, out: ndarray, flags: int) -> tuple[int, Any, bool]:
-    """Cut ``out`` into blocks. Give the number of tasks, their arguments, and whether threads repay."""
+@kernel
+def _product(block_function: int, a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
+    """Cut ``out`` into blocks, and compute each with the kernel at the address ``block_function``."""
     left = flipped(a, flags & TRANSPOSE_A)
     right = flipped(b, flags & TRANSPOSE_B)
     n_rows, n_columns = out.shape
@@ -69,8 +55,35 @@ def _plan(a: ndarray, b: ndarray, out: ndarray, flags: int) -> tuple[int, Any, b
     n_tasks = ceil_divide(n_rows, max(1, height)) * n_across
 
     accumulate = (flags & ACCUMULATE) != 0
-    arguments = (left, right, flipped(out, False), height, accumulate)
-    return n_tasks, arguments, out.size * n_terms > THREADED_TERMS
+    arguments = (block_function, left, right, flipped(out, False), height, accumulate)
+    parallel_for(_task, n_tasks, arguments, out.size * n_terms > THREADED_TERMS)
+
+
+@helper
+def _task(
+    index: int, block_function: int, a: ndarray, b: ndarray, out: ndarray, height: int, accumulate: bool
+) -> None:
+    """The blocks of ``out`` are ``height`` rows by one wide vector, and are numbered row by row."""
+    width = len(wide(out, 0))
+    n_across = ceil_divide(out.shape[1], width)
+    top = index // n_across * height
+    left = index % n_across * width
+    rows = window(a, top, 0, height, len(b))
+    columns = window(b, 0, left, len(b), width)
+    call_block(block_function, (rows, columns, window(out, top, left, height, width)), accumulate)
+
+
+def _block_function(combine: Any, merge: Any) -> Any:
+    """Make ``block(a, b, out, accumulate)``: the strip of ``strip_function``, with a vector that suits ``out``."""
+    strip = strip_function(combine, merge)
+
+    def block(a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
+        if 2 * out.shape[1] <= len(wide(out, 0)):
+            strip(a, b, out, accumulate, half_wide(out, 0))
+        else:
+            strip(a, b, out, accumulate, wide(out, 0))
+
+    return helper(block, inline="always")  # Numba pastes it, and so compiles no further copy of the strips.
 
 
 @always_inline
@@ -83,26 +96,16 @@ def _widen_path(total: Any, x: float, y: Any) -> Any:
     return greater(lesser(x, y), total)
 
 
-multiply_block = _block_function(_add_product, add)
-_product_task = _task_function(multiply_block)
-_max_min_task = _task_function(_block_function(_widen_path, greater))
+_sums = _block_function(_add_product, add)
+_widest_paths = _block_function(_widen_path, greater)
 
 
 @kernel
-def matmul(a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
-    """``out = a @ b`` for C-contiguous matrices, as changed by ``flags``.
-
-    After the transposes, ``a`` is (m, k), ``b`` is (k, n) and ``out`` is (m, n).
-    """
-    n_tasks, arguments, threaded = _plan(a, b, out, flags)
-    parallel_for(_product_task, n_tasks, arguments, threaded)
+def multiply_block(a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
+    """``out = a @ b``, or ``out += a @ b``, for windows. ``out`` is at most one wide vector across."""
+    _sums(a, b, out, accumulate)
 
 
 @kernel
-def max_min_product(a: ndarray, b: ndarray, out: ndarray, flags: int) -> None:
-    """``out[i, j] = max over k of min(a[i, k], b[k, j])`` for matrices with no negative entry.
-
-    The arguments are those of ``matmul``.
-    """
-    n_tasks, arguments, threaded = _plan(a, b, out, flags)
-    parallel_for(_max_min_task, n_tasks, arguments, threaded)
+def _max_min_block(a: ndarray, b: ndarray, out: ndarray, accumulate: bool) -> None:
+    _widest_paths(a, b, out, accumulate)

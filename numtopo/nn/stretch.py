@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 from autograd.tracer import getval, isbox
 
-from numtopo.nn.parameters import Parameters, Slot, rounded_up
+from numtopo.nn.parameters import Parameters, Slot, aligned_empty, rounded_up
+from numtopo.nn.products_cpu import multiply_block
+from numtopo.nn.sparse_cpu import SUITS_PROCESSOR, multiply_sparse
 from numtopo.nn.stretch_cpu import run_passes
 from numtopo.nn.stretch_plan import Plan, plan_passes
 from numtopo.nn.stretch_tables import Link
+from numtopo.runtime.addresses import block_address
 from numtopo.runtime.threads import get_threads
 
 # A dense layer's prefix, units and block.
@@ -35,6 +38,7 @@ class _Stretch:
     """Where the layers' arrays lie in one ``Parameters``. It checks all shapes, as the kernel checks no bounds."""
 
     def __init__(self, parameters: Parameters, specs: Sequence[Spec]) -> None:
+        self.values, self.gradient = parameters.buffers
         self.first_name = specs[0][0][:-1]
         self.slots: list[Slot] = []  # Each layer's weight, and then its affine.
         self.norms: list[
@@ -46,6 +50,11 @@ class _Stretch:
         for spec in specs:
             self._add_layer(parameters, *spec)
         self.link_table = np.array(self.links, np.int64)
+
+        # Batch norm leaves too few zeros to repay compiling the sparse kernel.
+        for_zeros = multiply_sparse if SUITS_PROCESSOR and not self.norms else multiply_block
+        dtypes = 3 * [self.values.dtype]
+        self.block_functions = (block_address(multiply_block, *dtypes), block_address(for_zeros, *dtypes))
 
     def _add_layer(self, parameters: Parameters, prefix: str, units: int, block: str) -> None:
         weight = parameters.slots[prefix + "weight"]
@@ -73,7 +82,7 @@ class _Stretch:
         self.links += (link,)
 
     def __call__(self, parameters: Parameters, x: Any, training: bool) -> Any:
-        inputs = np.ascontiguousarray(getval(x), parameters.values.dtype)
+        inputs = np.ascontiguousarray(getval(x), self.values.dtype)
         n_inputs = self.links[0].n_inputs
         if inputs.shape[1:] != (n_inputs,):
             raise ValueError(f"Layer {self.first_name} takes {n_inputs} columns, not {inputs.shape}.")
@@ -86,7 +95,7 @@ class _Stretch:
 
     def _infer(self, parameters: Parameters, inputs: np.ndarray) -> np.ndarray:
         outputs = np.empty((len(inputs), self.links[-1].units), inputs.dtype)
-        between = np.empty(min(len(inputs), _INFERENCE_ROWS) * self.n_columns_between, inputs.dtype)
+        between = aligned_empty(min(len(inputs), _INFERENCE_ROWS) * self.n_columns_between, inputs.dtype)
         for top in range(0, len(inputs), _INFERENCE_ROWS):
             rows = slice(top, top + _INFERENCE_ROWS)
             self._forward(
@@ -100,7 +109,7 @@ class _Stretch:
         plan = self._plan(inputs, x_is_traced)
         outputs = np.empty((len(inputs), self.links[-1].units), dtype)
         # One allocation, which the next step gets again. Many would go back to the system, and fault anew.
-        space = np.empty((2, len(inputs) * self.n_columns_between), dtype)
+        space = aligned_empty(2 * len(inputs) * self.n_columns_between, dtype).reshape(2, -1)
         state = self._forward(parameters, plan, (inputs, space[0], outputs), training)
 
         def backward(upstream: np.ndarray) -> np.ndarray:
@@ -110,9 +119,7 @@ class _Stretch:
             upstream = np.ascontiguousarray(upstream, dtype)
             in_outputs = np.empty(outputs.shape, dtype) if self.links[-1].has_relu else upstream
             adds = np.array([parameters.claim(slot) for slot in self.slots])
-            run_passes(
-                plan.backward, *state, parameters.gradient, in_inputs, space[1], in_outputs, upstream, adds
-            )
+            run_passes(plan.backward, *state, self.gradient, in_inputs, space[1], in_outputs, upstream, adds)
             return in_inputs
 
         return parameters.record(x, outputs, backward)
@@ -125,8 +132,8 @@ class _Stretch:
     ) -> tuple[Any, ...]:
         """Fill the levels. Give the kernel's arguments from ``links`` to ``last``, for the backward passes."""
         statistics = self._gather_statistics(parameters) if self.norms else None
-        state = (self.link_table, training, statistics, parameters.values, *levels)
-        unused = (parameters.values, *levels, levels[-1], _NO_ADDS)  # Of the types that the gradients have.
+        state = (self.link_table, *self.block_functions, training, statistics, self.values, *levels)
+        unused = (self.values, *levels, levels[-1], _NO_ADDS)  # Of the types that the gradients have.
         run_passes(plan.forward, *state, *unused)
         if training and statistics is not None:
             for prefix, columns in self.norms:
@@ -135,7 +142,7 @@ class _Stretch:
 
     def _gather_statistics(self, parameters: Parameters) -> np.ndarray:
         """The running statistics side by side, above two rows for those that the forward pass applies."""
-        statistics = np.empty((4, self.n_statistics), parameters.values.dtype)
+        statistics = np.empty((4, self.n_statistics), self.values.dtype)
         for prefix, columns in self.norms:
             running = parameters.statistics[prefix + "running"]
             if running.shape != (2, columns.stop - columns.start):

@@ -1,17 +1,14 @@
-"""The passes of a stretch. A product's bias and ReLU are applied block by block, while that is in cache.
-
-All passes share one kernel, and all products one task, because each copy of the product's tile takes half a
-second to compile.
-"""
+"""The passes of a stretch. A product's bias and ReLU are applied block by block, while that is in cache."""
 
 from typing import Any
 
 from numpy import ndarray
-from numpy.lib.stride_tricks import as_strided
 
 from numtopo.nn.batch_norm_cpu import normalize, normalize_backward
-from numtopo.nn.products_cpu import multiply_block
+from numtopo.nn.sparse_cpu import repays_skipping
 from numtopo.nn.stretch_tables import LAST_RELU, LINK, NORM, PRODUCT, PRODUCT_BACK, TASK, WEIGHTS
+from numtopo.runtime.addresses import call_block
+from numtopo.runtime.flat_views import matrix_at
 from numtopo.runtime.jit import borrowing, helper, kernel
 from numtopo.runtime.threads import parallel_for
 from numtopo.runtime.vectors import greater, load, store, where, wide
@@ -25,6 +22,8 @@ Arrays = tuple[ndarray, ndarray, ndarray, ndarray]
 def run_passes(
     tasks: ndarray,
     links: ndarray,
+    dense: int,
+    sparse: int,
     training: bool,
     statistics: ndarray | None,
     values: ndarray,
@@ -41,6 +40,7 @@ def run_passes(
     """Run passes, one after the other. The forward ones touch nothing from ``in_values`` on.
 
     tasks, links : the tables of ``stretch_tables``.
+    dense, sparse : the addresses of ``multiply_block``, and of the kernel for blocks with many zeros.
     training, statistics : as for ``normalize``, for all batch norms. With None, batch norm is not compiled.
     values, first, between, last : the ``Arrays``. They come one by one, because Numba is slow to take a tuple.
     in_values, in_first, in_between, in_last : the gradients in those four.
@@ -56,7 +56,10 @@ def run_passes(
         own_tasks = window(tasks, start, 0, n_tasks, tasks.shape[1])
         if item(tasks, (start, TASK.kind)) < NORM:
             parallel_for(
-                _product_task, n_tasks, (own_tasks, links, arrays, gradients, adds, upstream), threaded
+                _product_task,
+                n_tasks,
+                (own_tasks, links, arrays, gradients, adds, upstream, dense, sparse),
+                threaded,
             )
         elif statistics is not None:
             arguments = (own_tasks, links, arrays, gradients, adds, statistics, training)
@@ -73,6 +76,8 @@ def _product_task(
     gradients: Arrays,
     adds: ndarray,
     upstream: ndarray,
+    dense: int,
+    sparse: int,
 ) -> None:
     """A task of any kind but those of batch norm."""
     values = arrays[0]
@@ -94,7 +99,7 @@ def _product_task(
 
         # The other kinds compute `out = a @ b`.
         weight_start = item(links, (i, LINK.weight_start))
-        weight = _matrix(
+        weight = matrix_at(
             in_values if kind == WEIGHTS else values, weight_start, inputs.shape[1], outputs.shape[1]
         )
         if kind == PRODUCT:
@@ -104,15 +109,16 @@ def _product_task(
         else:
             a, b, out = flipped(inputs, True), in_outputs, weight
 
+        rows = window(a, top, 0, height, len(b))
         layer = item(links, (i, LINK.layer))
         bias_start = item(links, (i, LINK.affine_start))
         right = min(item(tasks, (task, TASK.right)), out.shape[1])
         for left in range(item(tasks, (task, TASK.left)), right, width):
             columns = window(b, 0, left, len(b), width)
             block = window(out, top, left, height, width)
-            multiply_block(
-                window(a, top, 0, height, len(b)), columns, block, kind == WEIGHTS and adds[2 * layer]
-            )
+            accumulate = kind == WEIGHTS and adds[2 * layer]
+            function = sparse if repays_skipping(rows, block) else dense
+            call_block(function, (rows, columns, block), accumulate)
             if kind == PRODUCT:
                 _activate(block, values, bias_start + left, item(links, (i, LINK.has_relu)))
             elif kind == WEIGHTS and top == 0:
@@ -141,7 +147,7 @@ def _norm_task(
     width = min(item(tasks, (task, TASK.right)), units) - left
     affine_start = item(links, (i, LINK.affine_start))
 
-    affine = window(_matrix(arrays[0], affine_start, 3, units), 0, left, 3, width)
+    affine = window(matrix_at(arrays[0], affine_start, 3, units), 0, left, 3, width)
     own_statistics = window(statistics, 0, item(links, (i, LINK.statistics_start)) + left, 4, width)
     inputs = window(_level(arrays, links, i), top, left, n_rows, width)
     if item(tasks, (task, TASK.kind)) == NORM:
@@ -149,7 +155,7 @@ def _norm_task(
         normalize(inputs, affine, own_statistics, outputs, training, item(links, (i, LINK.has_relu)))
         return
 
-    in_affine = window(_matrix(gradients[0], affine_start, 3, units), 0, left, 3, width)
+    in_affine = window(matrix_at(gradients[0], affine_start, 3, units), 0, left, 3, width)
     in_inputs = window(_level(gradients, links, i), top, left, n_rows, width)
     in_outputs = window(_level(gradients, links, i + 1), top, left, n_rows, width)
     accumulate = adds[2 * item(links, (i, LINK.layer)) + 1]
@@ -157,13 +163,6 @@ def _norm_task(
     if item(links, (i - 1, LINK.has_relu)):
         in_level = _level(gradients, links, i)
         _relu_backward(in_level, _level(arrays, links, i), in_level, top, left, n_rows, width)
-
-
-@helper
-def _matrix(flat: ndarray, start: int, n_rows: int, n_columns: int) -> Any:
-    """A window on the matrix that lies in ``flat`` from ``start`` on."""
-    strides = (n_columns * flat.itemsize, flat.itemsize)
-    return flipped(as_strided(flat[start:], (n_rows, n_columns), strides), False)
 
 
 @helper
@@ -175,7 +174,7 @@ def _level(arrays: Arrays, links: ndarray, number: int) -> Any:
     if number == len(links):
         return flipped(last, False)
     start = len(last) * item(links, (number, LINK.columns_before))
-    return _matrix(between, start, len(last), item(links, (number, LINK.n_inputs)))
+    return matrix_at(between, start, len(last), item(links, (number, LINK.n_inputs)))
 
 
 @borrowing

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numtopo.geometry.tiles_cpu import STRIP_ROWS, TILE_ROWS
+from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, TILE_ROWS
 from numtopo.nn.stretch_tables import LAST_RELU, NORM, NORM_BACK, PRODUCT, PRODUCT_BACK, WEIGHTS, Link, Task
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.vectors import WIDE_BYTES
@@ -18,8 +18,7 @@ from numtopo.runtime.vectors import WIDE_BYTES
 # Each task of a shared pass reads all its weights. So a product with more stands alone, and is cut by columns too.
 _MAX_SMALL_WEIGHTS = 256 * 256
 _MIN_TASK_ROWS = 4 * TILE_ROWS  # Fewer would not repay packing the other factor.
-_THREADED_TERMS = 2_000_000  # In a pass of products.
-_THREADED_ENTRIES = 20_000  # In any other pass.
+_THREADED_ENTRIES = 20_000  # In a pass that has no products.
 
 Block = tuple[int, int, int, int]  # The top, height, left and right of a task.
 
@@ -113,7 +112,7 @@ class _Planner(NamedTuple):
 
     def _repays_threads(self, products: list[int]) -> bool:
         n_weights = sum(self.links[number].n_inputs * self.links[number].units for number in products)
-        return self.n_rows * n_weights > _THREADED_TERMS
+        return self.n_rows * n_weights > THREADED_TERMS
 
     def _whole_rows(self, threaded: bool) -> list[Block]:
         widest = max(max(link.n_inputs, link.units) for link in self.links)

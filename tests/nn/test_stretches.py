@@ -1,5 +1,6 @@
 import copy
 import itertools
+import pickle
 
 import autograd
 import autograd.numpy as anp
@@ -11,6 +12,9 @@ from hypothesis import strategies as st
 
 import numtopo as nt
 from numtopo import nn
+from numtopo.nn.products_cpu import _product, matmul
+from numtopo.nn.sparse_cpu import multiply_sparse
+from numtopo.runtime.addresses import block_address
 
 WIDTHS = st.sampled_from([1, 2, 7, 16, 31, 33, 64, 65, 130, 300])
 LAYERS = st.lists(st.builds(nn.Dense, WIDTHS, st.sampled_from(["linear", "relu"])), min_size=1, max_size=5)
@@ -45,7 +49,13 @@ def step(apply, parameters, x, upstream):
 
 def single_precision(layers, n_inputs):
     network = nn.Network("net", layers)
-    return network, nn.Parameters(*network.initialize(n_inputs, np.random.default_rng(0))[:2])
+    trainable, statistics, _ = network.initialize(n_inputs, np.random.default_rng(0))
+    for name, array in trainable.items():
+        if "affine" in name:
+            array[0] -= (
+                0.02  # Near half of the units are active, so some blocks skip their zeros and some do not.
+            )
+    return network, nn.Parameters(trainable, statistics)
 
 
 @given(LAYERS, WIDTHS, st.integers(0, 450))
@@ -54,8 +64,8 @@ def single_precision(layers, n_inputs):
 @example(DEEP, 3, 0)
 def test_a_stretch_follows_the_textbook(layers, n_inputs, n_rows):
     network, parameters = build(layers, n_inputs)
-    for array in parameters.arrays().values():
-        array -= 0.1  # So that about half of the units are active.
+    for name, array in parameters.arrays().items():
+        array -= 0.3 if "affine" in name else 0.1  # So that some layers have many active units, and some few.
     rng = np.random.default_rng(n_rows)
     x = rng.normal(size=(n_rows, n_inputs))
     upstream = rng.normal(size=(n_rows, layers[-1].units))
@@ -125,6 +135,30 @@ def test_a_row_does_not_depend_on_the_others(rng):
     assert np.isnan(together).any(axis=1).nonzero()[0].tolist() == [8]
     for rows in [slice(7, 8), slice(5, 100), slice(2040, 2500)]:
         np.testing.assert_array_equal(network(parameters, x[rows]), together[rows])
+
+
+@given(
+    st.integers(1, 200), st.integers(1, 300), st.integers(1, 140), st.integers(0, 7), st.sampled_from("fd")
+)
+def test_skipping_zeros_keeps_the_bits(m, k, n, flags, dtype):
+    rng = np.random.default_rng(m)
+    a, b, expected = (rng.normal(size=shape).astype(dtype) for shape in [(m, k), (k, n), (m, n)])
+    a[rng.random(a.shape) < rng.random((m, 1)) * 1.5 - 0.25] = 0  # From full rows to empty ones.
+    a[-1, -1] = np.nan if m > 1 else 1
+    factors = (a.T.copy() if flags & 1 else a, b.T.copy() if flags & 2 else b)
+    found = expected.copy()
+    matmul(*factors, expected, flags)
+    _product(block_address(multiply_sparse, *3 * [a.dtype]), *factors, found, flags)
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_copy_of_the_parameters_stands_alone():
+    network, parameters = build(DEEP, 3)
+    x = np.ones((2, 3))
+    expected = network(parameters, x)
+    copied = pickle.loads(pickle.dumps(parameters))
+    parameters.values[:] = 0
+    np.testing.assert_array_equal(network(copied, x), expected)
 
 
 def test_a_subclass_of_dense_is_called():
