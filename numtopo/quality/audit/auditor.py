@@ -1,33 +1,25 @@
 """``audit``."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from numtopo.geometry.space import Space, as_space
+from numtopo.geometry.space import as_space
 from numtopo.geometry.streaming import streamed_space
-from numtopo.geometry.trees.spanning_tree import spanning_tree
-from numtopo.geometry.trees.union_find_cpu import link
 from numtopo.homology.diagrams.significance import USUAL_LEVEL
 from numtopo.homology.loops.finder import find_loops
-from numtopo.quality.audit.clusters import Graph, cluster_labels, has_room_for_clusters, run_together
+from numtopo.quality.audit.clusters import compare_clusters
 from numtopo.quality.audit.false_loops import find_false_loops
 from numtopo.quality.audit.results import Audit
 from numtopo.quality.audit.row_errors import row_errors
+from numtopo.quality.audit.samples import Sample
 from numtopo.quality.audit.spaces import Spaces
 from numtopo.quality.audit.stretches import stretched_edges
 from numtopo.quality.audit.verdicts import judge_loops
 from numtopo.validation import check_integer, check_number, check_same_rows
 
-_LEAST_ROWS = 3
-_PAIR_COST = 100  # What is done with a distance, in coordinates.
-# The sample's pairs, and the pairs of a row and an anchor, may take so many coordinates each.
-_SAMPLE_BUDGET = 1e10
-_ANCHOR_BUDGET = 2e10
-_SAMPLE_ROWS = (2000, 5000)  # The least and the most.
-_ANCHOR_ROWS = (300, 2000)
+_LEAST_LOOP_ROWS = 3
 
 
 class _GivenLoop(NamedTuple):
@@ -80,7 +72,7 @@ def audit(
     >>> X = np.column_stack([np.cos(angle), np.sin(angle)])
     >>> print(nt.audit(X, 5 * X))
     The data has one loop, and the map keeps it.
-    Every row lies near its neighbours.
+    No row lies far from its neighbours.
     >>> (loop,) = nt.audit(X, angle[:, None]).loops
     >>> loop.verdict, np.sort(loop.tears).tolist()
     ('torn', [[0, 99]])
@@ -93,8 +85,6 @@ def audit(
     drawn = as_space(Z, "euclidean", "Z")
     n_rows = len(data.rows)
     check_same_rows(n_rows, len(drawn.rows))
-    if n_rows < _LEAST_ROWS:
-        raise ValueError(f"An audit takes at least {_LEAST_ROWS} rows, and there are {n_rows}.")
     if loops is None:
         loops = find_loops(X, metric, alpha, random_state=random_state)
     loops = [_checked_loop(loop, n_rows) for loop in loops]
@@ -102,15 +92,20 @@ def audit(
     # Each check has its own stream, so that what one finds changes nothing in another.
     sample_rng, verdict_rng, ring_rng = np.random.default_rng(random_state).spawn(3)
     spaces = Spaces.of(data, drawn, sample_rng)
-    n_sampled, n_anchors = _sample_sizes(data)
-    sample = sample_rng.choice(n_rows, n_sampled, replace=False)
+    sample = Sample.of(spaces, sample_rng)
+    clusters = compare_clusters(sample)
+    edges, lengths = stretched_edges(sample)
     return Audit(
         loops=judge_loops(spaces, loops, verdict_rng),
-        false_loops=find_false_loops(spaces, loops, sample, alpha, ring_rng),
-        row_errors=row_errors(spaces, sample[:n_anchors]),
-        n_sampled=n_sampled,
-        n_anchors=n_anchors,
-        **_dimension_zero(spaces, sample),
+        false_loops=find_false_loops(spaces, loops, sample.rows, alpha, ring_rng),
+        split_clusters=clusters.split,
+        merged_clusters=clusters.merged,
+        stretched_edges=edges,
+        stretched_lengths=lengths,
+        row_errors=row_errors(spaces, sample.anchors),
+        n_clusters=clusters.n_in_data,
+        n_sampled=sample.n_drawn,
+        n_anchors=len(sample.anchors),
     )
 
 
@@ -124,46 +119,8 @@ def _checked_loop(loop: Any, n_rows: int) -> _GivenLoop:
         raise ValueError(
             f"The loops are not those of X, which has {n_rows} rows. Leave loops out to find them."
         )
-    if len(rows) < _LEAST_ROWS or np.isinf(phase).any() or np.isfinite(phase).sum() < _LEAST_ROWS:
+    if np.isinf(phase).any() or np.isfinite(phase[np.unique(rows)]).sum() < _LEAST_LOOP_ROWS:
         raise ValueError(
-            f"A loop needs at least {_LEAST_ROWS} rows, and for each an angle or NaN as its phase."
+            f"A loop needs at least {_LEAST_LOOP_ROWS} rows with a phase, and no phase may be infinite."
         )
     return _GivenLoop(rows, phase, loop.p_value)
-
-
-def _sample_sizes(data: Space) -> tuple[int, int]:
-    """How many rows to draw, and how many of those to take as anchors."""
-    n_rows, n_columns = data.rows.shape
-    pair_cost = _PAIR_COST + (0 if data.is_precomputed else n_columns)
-    n_sampled = int(np.clip(math.sqrt(_SAMPLE_BUDGET / pair_cost), *_SAMPLE_ROWS))
-    n_anchors = int(np.clip(_ANCHOR_BUDGET / pair_cost / n_rows, *_ANCHOR_ROWS))
-    return min(n_rows, n_sampled), min(n_rows, n_anchors)
-
-
-def _dimension_zero(spaces: Spaces, sample: np.ndarray) -> dict[str, Any]:
-    """The audit's entries on the spanning tree and the clusters."""
-    held = spaces.take(sample)
-    edges, lengths = spanning_tree(held.data)
-    stretched, stretched_lengths = stretched_edges(held, edges, lengths)
-    entries: dict[str, Any] = {"stretched_edges": sample[stretched], "stretched_lengths": stretched_lengths}
-
-    # A pile of equal rows would pass for a cluster, so only the first of them stays.
-    first_copy = np.arange(len(sample))
-    link(first_copy, edges, np.flatnonzero(lengths == 0))
-    distinct, new_places = np.unique(first_copy, return_inverse=True)
-    if not has_room_for_clusters(len(distinct)):
-        return entries | {"n_clusters": 1, "split_clusters": [], "merged_clusters": []}
-    if len(distinct) < len(sample):
-        held = held.take(distinct)
-    in_data = Graph.of(held.data, new_places[edges[lengths > 0]], lengths[lengths > 0], held.power)
-    in_map = Graph.of(held.map, *spanning_tree(held.map))
-
-    def as_rows(sets: list[list[np.ndarray]]) -> list[list[np.ndarray]]:
-        return [[np.sort(sample[distinct[part]]) for part in parts] for parts in sets]
-
-    clusters = cluster_labels(in_data)
-    return entries | {
-        "n_clusters": max(1, int(clusters.max()) + 1),
-        "split_clusters": as_rows(run_together(cluster_labels(in_map), in_data)),
-        "merged_clusters": as_rows(run_together(clusters, in_map)),
-    }

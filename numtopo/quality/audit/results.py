@@ -11,7 +11,7 @@ TORN = "torn"
 CROSSED = "crossed"
 COLLAPSED = "collapsed"
 
-MISPLACED = 0.1  # The error above which a row counts as misplaced.
+MISPLACED = 0.2  # The error above which a row counts as misplaced.
 _WORST_ROWS = 20
 
 
@@ -26,7 +26,7 @@ class LoopVerdict:
     Attributes
     ----------
     verdict : str
-        "torn" if the map opens a gap in the loop. Otherwise "collapsed" if it is flattened or has no hole left,
+        "torn" if the map opens a gap in the loop. Otherwise "collapsed" if it is flattened or shrunk to a blob,
         "crossed" if it runs through itself or through a loop that it is joined to, and else "kept".
     rows : ndarray of int
         Rows of the data, in order round the loop.
@@ -88,7 +88,7 @@ class Audit:
     stretched_edges : ndarray of int, of shape (k, 2)
         Up to 20 edges of the sample's spanning tree in the data that are far too long in the map, the worst first.
     stretched_lengths : ndarray of shape (k,)
-        Their lengths in the map, in units of its median distance.
+        Their lengths in the map, in units of its median distance, up to 1e50.
     row_errors : ndarray of shape (n_rows,)
         For every row, the share of the rows that come between it and its neighbours. It is 0 for a row among its
         own neighbours, and about 0.5 for one placed at random.
@@ -113,7 +113,7 @@ class Audit:
 
     @property
     def misplaced_rows(self) -> np.ndarray:
-        """The rows whose error is above 0.1, the worst first."""
+        """The rows whose error is above 0.2, the worst first."""
         rows = np.flatnonzero(self.row_errors > MISPLACED)
         return rows[np.argsort(-self.row_errors[rows], kind="stable")]
 

@@ -12,7 +12,7 @@ from numtopo.geometry.trees.spanning_tree import spanning_tree
 from numtopo.validation import read_only
 
 TURN = 2 * np.pi
-N_ARCS = 18
+N_ARCS = 24
 _N_BINS = 72
 
 
@@ -40,6 +40,15 @@ class Ring(NamedTuple):
         """The places in each of ``count`` equal arcs that has any. The cuts move on by ``shift`` of an arc."""
         numbers = np.floor(self.phase * (count / TURN) - shift) % count
         return [np.flatnonzero(numbers == number) for number in np.unique(numbers)]
+
+    def empty_angle(self, one: int, other: int) -> float:
+        """The widest angle with no row in it, on the short way between two places."""
+        first, last = sorted((one, other))
+        if self.phase[last] - self.phase[first] <= np.pi:
+            between = self.phase[first : last + 1]
+        else:
+            between = np.concatenate([self.phase[last:], self.phase[: first + 1] + TURN])
+        return float(np.diff(between).max())
 
     def shortest_way_round(self, distances: np.ndarray) -> np.ndarray:
         """The places along the closed path round the phase whose longest step is shortest.

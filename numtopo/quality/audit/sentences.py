@@ -47,7 +47,7 @@ class Wording:
         if loop.verdict == TORN:
             return f"is torn in {len(loop.tears)} places, most widely between {self._pair(loop.tears[0])}"
         if loop.verdict == COLLAPSED:
-            return "is collapsed: the map leaves no hole in it"
+            return "is collapsed: the map flattens it, or shrinks it to a blob"
         if not loop.crosses:
             return f"is crossed: it runs through itself at {self._pair(loop.crossings[0])}"
         others = _listed([str(number + 1) for number in sorted(loop.crosses)])
@@ -70,7 +70,7 @@ class Wording:
     def _clusters(self) -> Iterator[str]:
         audit = self.audit
         if audit.n_clusters > 1 and not audit.merged_clusters:
-            yield f"The data has {audit.n_clusters} clusters, and the map keeps them apart."
+            yield f"The data has {audit.n_clusters} clusters, and the map merges none of them."
         if audit.merged_clusters:
             n_merged = sum(map(len, audit.merged_clusters))
             yield (
@@ -99,7 +99,7 @@ class Wording:
             )
         misplaced = audit.misplaced_rows
         if not len(misplaced):
-            yield "Every row lies near its neighbours."
+            yield "No row lies far from its neighbours."
         elif len(misplaced) == 1:
             yield f"Row {misplaced[0] + self.first_row} lies far from its neighbours, or among strangers."
         else:

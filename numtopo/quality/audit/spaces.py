@@ -28,6 +28,10 @@ class Spaces(NamedTuple):
         shortest_detours = (distances[:, None, :] + distances[None, :, :]).min(axis=2)
         return cls(data, map, 2 if (distances > _SHORTCUT * shortest_detours).any() else 1)
 
+    @property
+    def n_components(self) -> int:
+        return int(self.map.rows.shape[1])
+
     def take(self, rows: np.ndarray) -> "Spaces":
         """Some of the rows, held in memory."""
         return Spaces(held_subspace(self.data, rows), self.map.take(rows), self.power)
@@ -41,6 +45,11 @@ def typical(lengths: np.ndarray) -> float:
     """The median of the lengths above zero, or 1 if there are none."""
     positive = lengths[lengths > 0]
     return float(np.quantile(positive, 0.5, method="lower")) if len(positive) else 1.0
+
+
+def median_distance(space: Space) -> float:
+    """Among the first rows of a space that is in memory, and whose rows are in random order."""
+    return typical(space.take(np.arange(min(len(space.rows), _PROBES))).matrix())
 
 
 def in_units_of(unit: float, lengths: np.ndarray) -> np.ndarray:

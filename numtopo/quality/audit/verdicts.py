@@ -17,17 +17,18 @@ from numtopo.quality.audit.rings import N_ARCS, TURN, Ring, lengths_of, sides, w
 from numtopo.quality.audit.spaces import Spaces
 
 _RING_ROWS = 1000
+_BAND = 2.0  # How far from the cycle its rows may lie, in lengths of its longest step.
 _SHIFTS = (0.0, 0.2, 0.4, 0.6, 0.8)  # Of an arc. The lines of these cuts vote, so that no one cut decides.
 
 _LEAST_ROUNDNESS = 0.2  # That of an ellipse twelve times as long as it is wide.
 _KEPT_ROUNDNESS = 0.7  # Of the data's. With as much, a thin loop is as thin as it should be.
-_MOST_BLUR = 1.0  # The rows' distance from their arc's corner, in radii, at which the hole is gone.
-_TEAR = 0.5  # In radii.
+_MOST_BLUR = 1.0  # The rows' distance from their arc's corner, in radii, at which the loop is a mere blob.
+_TEAR = 0.4  # In radii.
 _WORSE = 2.0  # How many times as blurred or as stretched as in the data a loop must be.
 
 
 class _CentreLine(NamedTuple):
-    radius: float  # In the map.
+    radius: float  # Of a circle as long as the line is in the map.
     is_collapsed: bool
     crossings: np.ndarray  # Pairs of places in the ring.
 
@@ -57,11 +58,10 @@ def _crossing(loop: LoopVerdict, other: int, pairs: np.ndarray, are_joined: bool
 
 
 def _judge(spaces: Spaces, loop: Any, rng: np.random.Generator) -> LoopVerdict:
-    ring = Ring.of(loop.rows, loop.phase, _RING_ROWS, rng)
-    in_data, in_map = spaces.distances(ring.rows)
-    lines = [_centre_line(ring.arcs(shift), in_data, in_map) for shift in _SHIFTS]
+    ring, in_data, in_map = _own_rows(spaces, loop, rng)
+    lines = [_centre_line(ring.arcs(shift), in_data, in_map, spaces.n_components) for shift in _SHIFTS]
     radius = float(np.median([line.radius for line in lines]))
-    tears = _tears(ring, in_data, in_map, _TEAR * radius)
+    tears = _tears(ring, in_data, in_map, radius)
     middle_line = sorted(lines, key=lambda line: len(line.crossings))[len(lines) // 2]
 
     crossings = no_pairs()
@@ -77,20 +77,36 @@ def _judge(spaces: Spaces, loop: Any, rng: np.random.Generator) -> LoopVerdict:
     return LoopVerdict(verdict, loop.rows, loop.phase, float(loop.p_value), ring.rows[tears], crossings, ())
 
 
-def _centre_line(arcs: list[np.ndarray], in_data: np.ndarray, in_map: np.ndarray) -> _CentreLine:
+def _own_rows(spaces: Spaces, loop: Any, rng: np.random.Generator) -> tuple[Ring, np.ndarray, np.ndarray]:
+    """Rows along the loop's cycle, and their distances in the data and in the map.
+
+    A parallel branch has a phase too, as has all of a torus. It would bridge a tear, and bend the centre line.
+    """
+    ring = Ring.of(loop.rows, loop.phase, _RING_ROWS, rng)
+    in_data, in_map = spaces.distances(np.concatenate([ring.rows, loop.rows]))
+    n = len(ring.rows)
+    cycle = n + np.arange(len(loop.rows))
+    width = _BAND * lengths_of(sides(cycle), in_data).max()
+    near = np.flatnonzero(in_data[:n, cycle].min(axis=1) <= width)
+    among_near = np.ix_(near, near)
+    return Ring(ring.rows[near], ring.phase[near]), in_data[among_near], in_map[among_near]
+
+
+def _centre_line(
+    arcs: list[np.ndarray], in_data: np.ndarray, in_map: np.ndarray, n_components: int
+) -> _CentreLine:
     corners = np.array([_most_central(arc, in_map) for arc in arcs])
     real = in_data[np.ix_(corners, corners)]
     drawn = in_map[np.ix_(corners, corners)]
 
     roundness = polygons.roundness(drawn)
-    is_flat = roundness < min(_LEAST_ROUNDNESS, _KEPT_ROUNDNESS * polygons.roundness(real))
+    is_flat = roundness < _LEAST_ROUNDNESS and roundness < _KEPT_ROUNDNESS * polygons.roundness(real)
     to_corners = np.column_stack([np.concatenate(arcs), np.repeat(corners, [len(arc) for arc in arcs])])
     blur = _blur(lengths_of(to_corners, in_map), drawn)
     is_blurred = blur > max(_MOST_BLUR, _WORSE * _blur(lengths_of(to_corners, in_data), real))
 
-    # That of a disc of the line's area. A flat line has none to speak of, so it counts as just round enough.
-    radius = polygons.perimeter(drawn) / TURN * np.sqrt(max(roundness, _LEAST_ROUNDNESS))
-    return _CentreLine(radius, is_flat or is_blurred, corners[self_crossings(real, drawn)])
+    radius = polygons.perimeter(drawn) / TURN
+    return _CentreLine(radius, is_flat or is_blurred, corners[self_crossings(real, drawn, n_components)])
 
 
 def _most_central(arc: np.ndarray, in_map: np.ndarray) -> int:
@@ -105,7 +121,7 @@ def _blur(to_corners: np.ndarray, line: np.ndarray) -> float:
     return float(np.median(to_corners)) * TURN / length if length > 0 else np.inf
 
 
-def _tears(ring: Ring, in_data: np.ndarray, in_map: np.ndarray, least_gap: float) -> np.ndarray:
+def _tears(ring: Ring, in_data: np.ndarray, in_map: np.ndarray, radius: float) -> np.ndarray:
     """A pair of places for each gap that no way round the loop avoids in the map, the widest first."""
     steps = sides(ring.shortest_way_round(in_map))
     steps = steps[lengths_of(steps, in_data) > 0]  # A step between equal rows leads nowhere.
@@ -113,7 +129,9 @@ def _tears(ring: Ring, in_data: np.ndarray, in_map: np.ndarray, least_gap: float
         return no_pairs()
     gaps = lengths_of(steps, in_map)
     stretches = gaps / lengths_of(steps, in_data)
-    is_tear = (gaps > least_gap) & (stretches > _WORSE * np.median(stretches))
+    own_gaps = np.array([ring.empty_angle(*step) for step in steps])  # The data has them too.
+    is_wide = gaps > radius * np.maximum(_TEAR, _WORSE * own_gaps)
+    is_tear = is_wide & (stretches > _WORSE * np.median(stretches))
     widest_first = steps[is_tear][np.argsort(-gaps[is_tear], kind="stable")]
     tears = [_closest_across(step, ring, in_data, in_map) for step in widest_first]
     return np.array(list(dict.fromkeys(tears)), int).reshape(-1, 2)
