@@ -1,5 +1,6 @@
 """Pictures. Each function but ``page`` draws on the axes that you pass, or on new ones, and returns them."""
 
+from numtopo.plot.audit import audit
 from numtopo.plot.embeddings import embedding
 from numtopo.plot.graphs import edges, rips_complex
 from numtopo.plot.loops import cycle, phases
@@ -11,6 +12,7 @@ from numtopo.plot.training import history
 from numtopo.plot.weights import layer_persistence, persistence_curve
 
 __all__ = [
+    "audit",
     "barcode",
     "betti_curves",
     "cycle",
