@@ -114,7 +114,9 @@ def _use_every_kernel(dtype: type) -> None:
     for metric in METRICS:
         nt.pairwise_distances(X, metric=metric)
     nt.nearest_neighbors(many)
-    nt.find_loops(plane / np.linalg.norm(plane, axis=1, keepdims=True))
+    ring = plane / np.linalg.norm(plane, axis=1, keepdims=True)
+    nt.audit(ring, ring)
+    nt.audit(many, plane)
 
     nt.deep_graph_persistence([X, X.T])
     nt.convolution_persistence(X.reshape(60, 4, 3), 5)

@@ -10,17 +10,29 @@ import numpy as np
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.autoencoder.loop import DivergenceError
 from numtopo.autoencoder.scores import rows_to_score, score_model
+from numtopo.cli.auditing import audit_record, draw_audit, print_audit, scaled_columns, write_page
 from numtopo.cli.data import read_data, read_distances_of
 from numtopo.cli.fitting import estimator_for
 from numtopo.cli.notes import mention_far_rows
 from numtopo.cli.output import print_json, print_scores, save_picture, say, versions
+from numtopo.geometry.metrics import PRECOMPUTED
 from numtopo.io.archive import write_json
 from numtopo.io.atomic import output_folder, publishing, remove_partial_entries, shelve
 from numtopo.io.columns import Table
 from numtopo.io.writing import write_embedding
+from numtopo.quality.audit.auditor import audit
+from numtopo.quality.audit.results import Audit
 from numtopo.validation.row_blocks import draw_rows
 
-RESULT_FILES = ("embedding.csv", "model.npz", "embedding.png", "training.png", "report.json")
+RESULT_FILES = (
+    "embedding.csv",
+    "model.npz",
+    "map.html",
+    "embedding.png",
+    "audit.png",
+    "training.png",
+    "report.json",
+)
 
 # Scoring takes time in the square of the rows, times the columns.
 _MAX_SCORED_ROWS = 10_000
@@ -45,10 +57,15 @@ def run(arguments: Namespace) -> None:
         report = _report(arguments.data, model, fitted, seconds=time.perf_counter() - start)
         report |= _score(model, scored, distances, "training rows" if scored is fitted else "test rows")
         embedding = model.transform(fitted.features)
+        findings = _audit(model, fitted, distances, embedding)
+        report["audit"] = audit_record(findings, fitted)
+        title = Path(arguments.data).name
         with publishing(folder, RESULT_FILES) as staging:
             write_embedding(staging / "embedding.csv", embedding, fitted)
             model.save(staging / "model.npz")
-            _draw(staging, Path(arguments.data).name, embedding, fitted, model)
+            write_page(staging / "map.html", embedding, fitted, findings, title, model.metric)
+            _draw(staging, title, embedding, fitted, model)
+            draw_audit(staging / "audit.png", embedding, findings, title)
             write_json(staging / "report.json", report)
         checkpoint.unlink()
 
@@ -58,6 +75,7 @@ def run(arguments: Namespace) -> None:
     else:
         say(f"Quality on {report['n_scored']:,} {report['scored_on']}:")
         print_scores(report["quality"])
+        print_audit(report["audit"])
 
 
 def _fit(
@@ -124,6 +142,15 @@ def _score(model: TopologicalAutoencoder, table: Table, distances: Any, which_ro
         distances = distances[np.ix_(chosen, chosen)]
     quality = score_model(model.model_, rows, distances)
     return {"scored_on": which_rows, "n_scored": len(rows), "quality": quality}
+
+
+def _audit(model: TopologicalAutoencoder, table: Table, distances: Any, embedding: np.ndarray) -> Audit:
+    """Of all the fitted rows, in the distances that the model learned."""
+    scaling = model.model_.scaling
+    if distances is not None:
+        return audit(distances, embedding, PRECOMPUTED)
+    rows = scaled_columns(table.features, scaling.factor) if scaling.by_column else table.features
+    return audit(rows, embedding, model.metric)
 
 
 def _draw(

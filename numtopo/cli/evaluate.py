@@ -9,6 +9,7 @@ import numpy as np
 
 from numtopo.autoencoder.far_rows import find_far_rows
 from numtopo.autoencoder.recipes import DEFAULTS
+from numtopo.cli.auditing import audit_record, draw_audit, print_audit, write_page
 from numtopo.cli.data import is_shuffled, read_data, without_options
 from numtopo.cli.notes import mention_far_rows
 from numtopo.cli.output import print_json, print_scores, say
@@ -18,24 +19,46 @@ from numtopo.io.tables import read_table
 from numtopo.io.text.cells import is_integer, is_number
 from numtopo.io.writing import COORDINATE
 from numtopo.quality import embedding_quality
+from numtopo.quality.audit.auditor import audit
 from numtopo.validation import as_floats, check_same_rows, some
 
 
 def run(arguments: Namespace) -> None:
     if arguments.standardize and arguments.metric == PRECOMPUTED:
         raise ValueError("--standardize is for columns of features, and DATA holds distances.")
+    _check_outputs(arguments)
     tables = read_data(arguments)
     with without_options():
         embedding = _read_embedding(Path(arguments.embedding), tables[0])
     data = _table_of(embedding, tables)
     rows = _rows_to_score(data, arguments.metric, arguments.standardize)
-    scores = embedding_quality(
-        rows, as_floats(embedding.features), arguments.metric, diagram_points=arguments.diagram_points
-    )
+    points = as_floats(embedding.features)
+    scores = embedding_quality(rows, points, arguments.metric, diagram_points=arguments.diagram_points)
+    findings = None if arguments.no_audit else audit(rows, points, arguments.metric)
+    entries = {} if findings is None else {"audit": audit_record(findings, data)}
     if arguments.json:
-        print_json(scores)
+        print_json(scores | entries)
     else:
         print_scores(scores)
+        if entries:
+            print_audit(entries["audit"])
+
+    title = Path(arguments.data).name
+    if arguments.page:
+        write_page(Path(arguments.page), points, data, findings, title, arguments.metric)
+        say(f"Wrote {arguments.page}.")
+    if arguments.plot and findings is not None:
+        draw_audit(Path(arguments.plot), points, findings, title)
+        say(f"Wrote {arguments.plot}.")
+
+
+def _check_outputs(arguments: Namespace) -> None:
+    if arguments.plot and arguments.no_audit:
+        raise ValueError("--plot draws the audit, so leave out --no-audit.")
+    inputs = {Path(arguments.data).resolve(), Path(arguments.embedding).resolve()}
+    for name in (arguments.page, arguments.plot):
+        if name and Path(name).resolve() in inputs:
+            raise ValueError(f"{name} is an input, which would be lost. Name another file.")
 
 
 def _table_of(embedding: Table, tables: list[Table]) -> Table:

@@ -83,6 +83,9 @@ def evaluate(parser: ArgumentParser) -> None:
     _add_metric(parser)
     add("--standardize", action="store_true", help="divide each column of DATA by its standard deviation")
     add("--diagram-points", type=int, default=0, metavar="N", help="also compare diagrams, on N rows")
+    add("--page", metavar="FILE", help="write the map and its audit as one HTML file, to explore")
+    add("--plot", metavar="FILE", help="draw the audit")
+    add("--no-audit", action="store_true", help="give only the scores")
     _add_json(parser)
 
 

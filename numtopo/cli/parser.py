@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numtopo
 
 COMMANDS = {
-    "embed": "Fit a topological autoencoder, and write its embedding and a report.",
+    "embed": "Fit a topological autoencoder, and write its embedding, a page and a report.",
     "transform": "Embed new rows with a saved model.",
-    "evaluate": "Score any method's embedding.",
+    "evaluate": "Score and audit any method's embedding.",
     "persistence": "Compute Vietoris-Rips persistence diagrams.",
     "loops": "Find the significant loops, the rows that form them, and each row's phase.",
     "neural-persistence": "Measure the neural persistence of checkpoints.",

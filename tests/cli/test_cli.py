@@ -44,6 +44,7 @@ def test_embed_transform_evaluate(command):
     pd.testing.assert_frame_equal(pd.read_csv("new.csv"), embedded, check_like=True)
     assert (embedded.name == original.name).all()
     scores = json.loads(command("evaluate", EXAMPLE, "new.csv", "--json")[1])
+    assert scores.pop("audit")["n_rows"] == report["audit"]["n_rows"] == len(original)
     assert scores == pytest.approx({name: report["quality"][name] for name in scores})
 
 
@@ -169,7 +170,7 @@ def test_what_numtopo_writes_it_reads(command, rng, n_components, name, cells):
     for target in ("z.csv", "z.txt", "z", "z.npy"):
         assert command("transform", "run/model.npz", "data", *options, "--out", target)[0] == 0
     for target in ("run/embedding.csv", "z.csv", "z.txt", "z", "z.npy"):
-        scores = json.loads(command("evaluate", "data", target, *options, "--json")[1])
+        scores = json.loads(command("evaluate", "data", target, *options, "--json", "--no-audit")[1])
         assert scores == pytest.approx({key: json.loads(out)["quality"][key] for key in scores}, rel=1e-4)
     carried = "z3 (input)" if name == "z3" else name or "4"
     table = read_table(Path("z.csv"), Roles(labels=carried))

@@ -25,6 +25,9 @@ def test_evaluate_standardizes_as_embed_does(command, X):
     )
     _, out, err = command("evaluate", "x.csv", "run/embedding.csv", "--standardize", "--json")
     scores = json.loads(out)
+    assert scores.pop("audit")["row_errors"]["mean"] == pytest.approx(
+        report["audit"]["row_errors"]["mean"], 0.01
+    )
     assert scores == pytest.approx({name: report["quality"][name] for name in scores}, rel=1e-4)
     assert "Far rows" not in err
 
@@ -36,7 +39,7 @@ def test_evaluate_names_far_rows_and_takes_no_units_from_them(command, X):
     X[4, 2] = -9999
     save(X)
     for options, rows in (([], X), (["--standardize"], X / deviations)):
-        _, out, err = command("evaluate", "x.csv", "z.npy", "--json", *options)
+        _, out, err = command("evaluate", "x.csv", "z.npy", "--json", "--no-audit", *options)
         assert "Far rows, 1 of 200: row 5 (-9999 in column 'c')" in err
         assert json.loads(out) == pytest.approx(nt.embedding_quality(rows, np.load("z.npy")))
 
