@@ -15,6 +15,7 @@ GROUPS = (
     "loss",
     "embedding",
     "quality",
+    "audit",
     "distances",
     "neighbors",
     "trees",

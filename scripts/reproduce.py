@@ -16,6 +16,7 @@ EXPERIMENTS = (
     "other_data",
     "loops",
     "significance",
+    "audit",
     "neural_persistence",
     "illustrations",
 )
@@ -26,7 +27,9 @@ def main():
     parser.add_argument(
         "experiments", nargs="*", metavar="EXPERIMENT", help=f"any of {', '.join(EXPERIMENTS)}"
     )
-    parser.add_argument("--data-dir", help="a folder with the subfolders mnist and, if you have it, cifar10")
+    parser.add_argument(
+        "--data-dir", help="a folder with the subfolders mnist and, if you have them, cifar10 and maps"
+    )
     parser.add_argument("--out", type=Path, default=Path("run/experiments"))
     arguments = parser.parse_args()
     if unknown := set(arguments.experiments) - set(EXPERIMENTS):
