@@ -1,5 +1,6 @@
 """The dense block: a product, a bias, batch norm and ReLU."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -59,6 +60,25 @@ class Dense(Layer):
 
     def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
         return apply_stretch(parameters, ((prefix, self.units, self.block),), x, training=rng is not None)
+
+
+class DenseOnFeatures(Layer):
+    """The base of layers that apply a ``dense`` layer to ``features`` of their input, under their own prefix.
+
+    A ``Network`` runs that dense layer together with those that follow.
+    """
+
+    @property
+    @abstractmethod
+    def dense(self) -> Dense:
+        """The layer that takes the features."""
+
+    @abstractmethod
+    def features(self, parameters: Parameters, prefix: str, x: Any) -> Any:
+        """The features of a batch, traced if ``x`` is."""
+
+    def __call__(self, parameters: Parameters, prefix: str, x: Any, rng: np.random.Generator | None) -> Any:
+        return self.dense(parameters, prefix, self.features(parameters, prefix, x), rng)
 
 
 def mlp(hidden: Sequence[int], n_outputs: int, block: str = "relu") -> list[Dense]:

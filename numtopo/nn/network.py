@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.nn.dense import Dense
+from numtopo.nn.dense import Dense, DenseOnFeatures
 from numtopo.nn.interface import Arrays, Initial, Layer
 from numtopo.nn.parameters import Parameters
 from numtopo.nn.stretch import Spec, apply_stretch
@@ -79,5 +79,9 @@ class Network:
             if waiting:
                 x = apply_stretch(parameters, waiting, x, training)
                 waiting = ()
-            x = layer(parameters, prefix, x, rng)
+            if isinstance(layer, DenseOnFeatures):
+                x = layer.features(parameters, prefix, x)
+                waiting = ((prefix, layer.dense.units, layer.dense.block),)
+            else:
+                x = layer(parameters, prefix, x, rng)
         return apply_stretch(parameters, waiting, x, training) if waiting else x

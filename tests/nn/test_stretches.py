@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import numtopo as nt
 from numtopo import nn
+from numtopo.nn.dense import DenseOnFeatures
 from numtopo.nn.products_cpu import _product, matmul
 from numtopo.nn.sparse_cpu import multiply_sparse
 from numtopo.runtime.addresses import block_address
@@ -80,6 +81,23 @@ def test_a_stretch_follows_the_textbook(layers, n_inputs, n_rows):
 def test_stretches_between_other_layers():
     plain = [nn.Dense(5, "relu"), nn.Dense(4), nn.Dense(6, "relu")]
     check_layers([*plain, nn.Tanh(), *plain, nn.Dense(3, "relu-norm"), *plain])
+
+
+def test_a_layer_on_features_joins_the_next(rng):
+    class OnSines(DenseOnFeatures):
+        dense = nn.Dense(5, "relu")
+        initialize = dense.initialize
+
+        def features(self, parameters, prefix, x):
+            return anp.sin(x)
+
+    check_layers([nn.Dense(4), OnSines(), nn.Dense(2), OnSines()])
+    network, parameters = build([OnSines(), nn.Dense(2)], 3)
+    x = rng.normal(size=(6, 3))
+    expected = nn.Network("net", [OnSines.dense, nn.Dense(2)])(parameters, np.sin(x))
+    np.testing.assert_array_equal(network(parameters, x), expected)
+    alone = OnSines()(parameters, "net.0.", x, None)
+    np.testing.assert_array_equal(nn.Dense(2)(parameters, "net.1.", alone, None), expected)
 
 
 def test_a_stretch_shares_its_arrays(rng):
