@@ -41,9 +41,7 @@ class _Stretch:
         self.values, self.gradient = parameters.buffers
         self.first_name = specs[0][0][:-1]
         self.slots: list[Slot] = []  # Each layer's weight, and then its affine.
-        self.norms: list[
-            tuple[str, slice]
-        ] = []  # Each batch norm's prefix, and its columns of the statistics.
+        self.norms: list[tuple[str, slice]] = []  # Each batch norm's prefix and columns of statistics.
         self.n_statistics = 0
         self.n_columns_between = 0
         self.links: tuple[Link, ...] = ()
@@ -68,11 +66,11 @@ class _Stretch:
 
         places = (len(self.slots) // 2, weight.start, affine.start, self.n_statistics)
         self.slots += [weight, affine]
-        self._add_link(
-            Link(False, n_inputs, units, block.startswith("relu"), *places, self.n_columns_between)
-        )
+        relu_first = block.startswith("relu")
+        self._add_link(Link(False, n_inputs, units, relu_first, *places, self.n_columns_between))
         if has_norm:
-            self._add_link(Link(True, units, units, block.endswith("relu"), *places, self.n_columns_between))
+            relu_last = block.endswith("relu")
+            self._add_link(Link(True, units, units, relu_last, *places, self.n_columns_between))
             self.norms.append((prefix, slice(self.n_statistics, self.n_statistics + units)))
             self.n_statistics += rounded_up(units)
 
@@ -98,9 +96,8 @@ class _Stretch:
         between = aligned_empty(min(len(inputs), _INFERENCE_ROWS) * self.n_columns_between, inputs.dtype)
         for top in range(0, len(inputs), _INFERENCE_ROWS):
             rows = slice(top, top + _INFERENCE_ROWS)
-            self._forward(
-                parameters, self._plan(inputs[rows], False), (inputs[rows], between, outputs[rows]), False
-            )
+            levels = (inputs[rows], between, outputs[rows])
+            self._forward(parameters, self._plan(inputs[rows], to_inputs=False), levels, training=False)
         return outputs
 
     def _trace(self, parameters: Parameters, x: Any, inputs: np.ndarray, training: bool) -> Any:

@@ -17,6 +17,7 @@ from numtopo.runtime.vectors import WIDE_BYTES
 
 # Each task of a shared pass reads all its weights. So a product with more stands alone, and is cut by columns too.
 _MAX_SMALL_WEIGHTS = 256 * 256
+_MAX_WHOLE_ROWS = 512  # In a task of a shared pass. Two of its levels still fit the L2 cache.
 _MIN_TASK_ROWS = 4 * TILE_ROWS  # Fewer would not repay packing the other factor.
 _THREADED_ENTRIES = 20_000  # In a pass that has no products.
 
@@ -116,13 +117,15 @@ class _Planner(NamedTuple):
 
     def _whole_rows(self, threaded: bool) -> list[Block]:
         widest = max(max(link.n_inputs, link.units) for link in self.links)
-        return _blocks(self.n_rows, widest, widest, self.n_threads if threaded else 1)
+        return _blocks(self.n_rows, widest, widest, self.n_threads if threaded else 1, _MAX_WHOLE_ROWS)
 
 
-def _blocks(n_rows: int, n_columns: int, width: int, min_count: int) -> list[Block]:
+def _blocks(
+    n_rows: int, n_columns: int, width: int, min_count: int, max_rows: int = STRIP_ROWS
+) -> list[Block]:
     """Blocks that cover a matrix, and that ``min_count`` threads can share evenly if it has the rows for that."""
     lefts = range(0, n_columns, width)
     min_down = ceil_divide(min_count, len(lefts))
-    n_down = min_down * max(1, ceil_divide(n_rows, min_down * STRIP_ROWS))
+    n_down = min_down * max(1, ceil_divide(n_rows, min_down * max_rows))
     height = max(_MIN_TASK_ROWS, ceil_divide(n_rows, n_down * TILE_ROWS) * TILE_ROWS)  # In whole tiles.
     return [(top, height, left, left + width) for top in range(0, n_rows, height) for left in lefts]

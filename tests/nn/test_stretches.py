@@ -190,6 +190,16 @@ def test_a_subclass_of_dense_is_called():
     np.testing.assert_array_equal(doubled(parameters, x), 2 * network(parameters, x))
 
 
+def test_batch_norm_keeps_each_layers_statistics(rng):
+    network, parameters = build([nn.Dense(70, "relu-norm"), nn.Dense(5, "norm-relu"), nn.Dense(9, "norm")], 3)
+    apart = copy.copy(parameters)
+    x = expected = rng.normal(size=(11, 3))
+    for prefix, layer in network.layers.items():
+        expected = layer(apart, prefix, expected, rng)
+    np.testing.assert_array_equal(network(parameters, x, rng), expected)
+    np.testing.assert_equal(parameters.statistics, apart.statistics)
+
+
 def test_widths_that_do_not_fit_are_refused():
     network, parameters = build([nn.Dense(4), nn.Dense(3)], 2)
     with pytest.raises(ValueError, match=r"net\.0 takes 2 columns, not \(1, 5\)"):
