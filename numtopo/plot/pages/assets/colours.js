@@ -82,6 +82,7 @@ class Colouring extends EventTarget {
     if (this.choice.column) this.colourByClass(this.choice.column);
     else if (this.numbers) this.colourByNumber(this.numbers, this.choice.ramp);
     else this.map.colourDots(new Array(this.content.rows.length).fill("#1f77b4"));
+    this.map.greyTheRest(!this.numbers); // A selection's numbers are there to be compared with the others'.
     this.showNames();
     this.dispatchEvent(new Event("change"));
   }

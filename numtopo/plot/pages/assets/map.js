@@ -2,6 +2,7 @@
 
 const MARGIN = 1.1; // The first view is this much larger than the dots' box.
 const TOTAL_AREA = 110_000; // Of all dots in the first view, in square pixels.
+const FAINT = "#c9ced6";
 const REACH = 12; // How near the pointer must be to a dot, in pixels.
 const PREVIEW_DOTS = 10_000; // While the map moves, only so many are drawn.
 const SETTLING = 200; // Milliseconds after its last move, when the map counts as still.
@@ -44,7 +45,7 @@ class MapView extends EventTarget {
     this.glyphs = {
       glyph: glyph({ field: "colour" }, 0.85),
       selection_glyph: glyph({ field: "colour" }, 1),
-      nonselection_glyph: glyph("#c9ced6", 0.3),
+      nonselection_glyph: glyph(FAINT, 0.3),
     };
     const firstDots = new Bokeh.IndexFilter({ indices: Array.from(x.subarray(0, PREVIEW_DOTS).keys()) });
     const view = new Bokeh.CDSView({ filter: firstDots });
@@ -160,6 +161,11 @@ class MapView extends EventTarget {
     this.nColoured = nColoured;
     this.sizeDots();
     this.source.data = { x: this.content.x, y: this.content.y, colour: colours };
+  }
+
+  /** Outside a selection the dots are faint, and either grey or of their own colours. */
+  greyTheRest(isGrey) {
+    this.glyphs.nonselection_glyph.fill_color = isGrey ? { value: FAINT } : { field: "colour" };
   }
 
   get selected() {

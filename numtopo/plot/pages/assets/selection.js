@@ -88,7 +88,8 @@ class SelectionPanel {
   draw() {
     const isEmpty = this.dots.length === 0;
     byId("selection").hidden = isEmpty && byId("search").value.trim() === "";
-    byId("selected").textContent = isEmpty ? "No row matches" : counted(this.dots.length, "row");
+    const among = this.content.rows.length < this.content.nRows ? " of the sample" : "";
+    byId("selected").textContent = isEmpty ? `No row${among} matches` : counted(this.dots.length, "row") + among;
     byId("save").hidden = isEmpty;
     const parts = isEmpty ? [] : [this.classList(), this.gallery(), this.examples(), this.featureList()];
     byId("selection-details").replaceChildren(...parts.flat());
@@ -127,12 +128,14 @@ class SelectionPanel {
     if (!features) return [];
     const largest = this.contrasts.slice(0, N_FEATURES);
     const entries = largest.map(({ name, feature, inside, outside, gap }) => {
-      const bar = element("span", gap > 0 ? "bar" : "bar lower");
-      bar.style.width = `${100 * Math.abs(gap / largest[0].gap)}%`;
-      const title = `${name}: ${rounded(Math.abs(gap))} standard deviations ${gap > 0 ? "higher" : "lower"}`;
-      const means = element("span", "number means", `${rounded(inside)} vs ${rounded(outside)}`);
-      const parts = [element("span", "cut", name), element("span", "track", bar), means];
-      return entry(title, () => this.colouring.chooseWhere((choice) => choice.feature === feature), ...parts);
+      const direction = gap > 0 ? "higher" : "lower";
+      const title = `${name}: ${rounded(Math.abs(gap))} standard deviations ${direction}`;
+      const colourBy = () => this.colouring.chooseWhere((choice) => choice.feature === feature);
+      const means = element("span", "number", `${rounded(inside)} vs ${rounded(outside)}`);
+      const line = entry(title, colourBy, element("span", "cut", name), means);
+      line.classList.add(direction);
+      line.style.setProperty("--length", `${100 * Math.abs(gap / largest[0].gap)}%`);
+      return line;
     });
     let caption = largest.length ? "Their mean vs that of the other rows." : "Nothing to compare.";
     const nKnown = this.dots.filter((dot) => dot < features.nDots).length;
