@@ -17,6 +17,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 import numtopo as nt
+from numtopo.plot.pages.document import Page
 
 pytestmark = pytest.mark.slow
 
@@ -315,3 +316,12 @@ def test_a_large_wide_map_with_images_is_small_and_works(visit, tmp_path, n_each
     saved = user.saved_rows()
     assert {row["kind"] for row in saved} == {"bee"}
     assert len(saved) == pytest.approx(33_333, rel=0.02)
+
+
+def test_the_page_that_embed_writes(visit, command):
+    Z, labels, _ = three_groups()
+    pd.DataFrame({"x": Z[:, 0], "y": Z[:, 1], "id": labels["id"], "label": labels["kind"]}).to_csv("data.csv")
+    assert command("embed", "data.csv", "--out", "run")[0] == 0
+    user = visit(Page(Path("run/map.html").read_text("utf-8"), []))
+    assert user.hover(user.middle_of(ORANGE))["label"] == "bee"
+    user.reads("#sentences", "no significant loop")
