@@ -29,7 +29,7 @@ class MapView extends EventTarget {
       min_border: 0,
       outline_line_color: null,
       sizing_mode: "stretch_both",
-      output_backend: "canvas", // Without a graphics card, WebGL is ten times slower.
+      output_backend: "canvas", // Without a graphics card, WebGL is several times slower.
       lod_threshold: null, // BokehJS's own preview is grey.
     });
     this.figure.toolbar.active_scroll = wheel;
