@@ -15,7 +15,7 @@ from numtopo.nn.parameters import Parameters, Slot, aligned_empty, rounded_up
 from numtopo.nn.products_cpu import multiply_block
 from numtopo.nn.sparse_cpu import SUITS_PROCESSOR, multiply_sparse
 from numtopo.nn.stretch_cpu import run_passes
-from numtopo.nn.stretch_plan import Plan, plan_passes
+from numtopo.nn.stretch_plan import Plan, place_gradients, plan_passes
 from numtopo.nn.stretch_tables import Link
 from numtopo.runtime.addresses import block_address
 from numtopo.runtime.threads import get_threads
@@ -47,6 +47,7 @@ class _Stretch:
         self.links: tuple[Link, ...] = ()
         for spec in specs:
             self._add_layer(parameters, *spec)
+        self.links, self.n_gradient_columns = place_gradients(self.links)
         self.link_table = np.array(self.links, np.int64)
 
         # Batch norm leaves too few zeros to repay compiling the sparse kernel.
@@ -106,8 +107,9 @@ class _Stretch:
         plan = self._plan(inputs, x_is_traced)
         outputs = np.empty((len(inputs), self.links[-1].units), dtype)
         # One allocation, which the next step gets again. Many would go back to the system, and fault anew.
-        space = aligned_empty(2 * len(inputs) * self.n_columns_between, dtype).reshape(2, -1)
-        state = self._forward(parameters, plan, (inputs, space[0], outputs), training)
+        space = aligned_empty(len(inputs) * (self.n_columns_between + self.n_gradient_columns), dtype)
+        in_between = space[len(inputs) * self.n_columns_between :]
+        state = self._forward(parameters, plan, (inputs, space, outputs), training)
 
         def backward(upstream: np.ndarray) -> np.ndarray:
             in_inputs = np.empty(inputs.shape if x_is_traced else (0, 0), dtype)
@@ -116,7 +118,9 @@ class _Stretch:
             upstream = np.ascontiguousarray(upstream, dtype)
             in_outputs = np.empty(outputs.shape, dtype) if self.links[-1].has_relu else upstream
             adds = np.array([parameters.claim(slot) for slot in self.slots])
-            run_passes(plan.backward, *state, self.gradient, in_inputs, space[1], in_outputs, upstream, adds)
+            run_passes(
+                plan.backward, *state, self.gradient, in_inputs, in_between, in_outputs, upstream, adds
+            )
             return in_inputs
 
         return parameters.record(x, outputs, backward)

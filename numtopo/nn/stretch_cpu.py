@@ -14,8 +14,9 @@ from numtopo.runtime.threads import parallel_for
 from numtopo.runtime.vectors import greater, load, store, where, wide
 from numtopo.runtime.views import flipped, item, window
 
-# The flat parameters, the first level, the levels between as one flat array, and the last level.
-Arrays = tuple[ndarray, ndarray, ndarray, ndarray]
+# The flat parameters, the first level, the levels between as one flat array, the last level, and the column of
+# ``links`` that says where the levels between lie.
+Arrays = tuple[ndarray, ndarray, ndarray, ndarray, int]
 
 
 @kernel
@@ -47,8 +48,8 @@ def run_passes(
     upstream : (n, units). The gradient after the last link's ReLU.
     adds : (2 n_layers,). For each weight and then its affine, whether to add to its gradient or overwrite that.
     """
-    arrays = (values, first, between, last)
-    gradients = (in_values, in_first, in_between, in_last)
+    arrays = (values, first, between, last, LINK.columns_before)
+    gradients = (in_values, in_first, in_between, in_last, LINK.gradient_columns_before)
     start = 0
     while start < len(tasks):
         n_tasks = item(tasks, (start, TASK.pass_size))
@@ -168,12 +169,12 @@ def _norm_task(
 @helper
 def _level(arrays: Arrays, links: ndarray, number: int) -> Any:
     """A window on one level."""
-    _, first, between, last = arrays
+    _, first, between, last, places = arrays
     if number == 0:
         return flipped(first, False)
     if number == len(links):
         return flipped(last, False)
-    start = len(last) * item(links, (number, LINK.columns_before))
+    start = len(last) * item(links, (number, places))
     return matrix_at(between, start, len(last), item(links, (number, LINK.n_inputs)))
 
 

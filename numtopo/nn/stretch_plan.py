@@ -1,7 +1,7 @@
 """How the work of a stretch is cut into passes and tasks. No result depends on it.
 
 Small products that follow each other share a pass: a task takes a block of rows through them all while they are in
-its core's cache, and the threads meet only once. The weights' gradients are sums over all rows, and come last.
+its core's cache, and the threads meet only once. The weights' gradients are sums over all rows, and come after.
 """
 
 import functools
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numtopo.geometry.tiles_cpu import STRIP_ROWS, THREADED_TERMS, TILE_ROWS
+from numtopo.nn.parameters import rounded_up
 from numtopo.nn.stretch_tables import LAST_RELU, NORM, NORM_BACK, PRODUCT, PRODUCT_BACK, WEIGHTS, Link, Task
 from numtopo.runtime.integers import ceil_divide
 from numtopo.runtime.vectors import WIDE_BYTES
@@ -39,13 +40,33 @@ def plan_passes(links: tuple[Link, ...], n_rows: int, itemsize: int, to_inputs: 
     forward = [task for group in groups for task in planner.through(group, backwards=False)]
 
     backward = planner.last_relu() if links[-1].has_relu else []
-    if not to_inputs:
-        groups[0] = groups[0][1:]
     for group in reversed(groups):
-        if group:
-            backward += planner.through(group[::-1], backwards=True)
-    backward += planner.weights()
+        onward = [number for number in reversed(group) if number > 0 or to_inputs]
+        if onward:
+            backward += planner.through(onward, backwards=True)
+        if not links[group[0]].is_norm:  # At once, while the group's gradients are in cache.
+            backward += planner.weights(group)
     return Plan(_table(forward), _table(backward))
+
+
+def place_gradients(links: tuple[Link, ...]) -> tuple[tuple[Link, ...], int]:
+    """The links with their ``gradient_columns_before``, and the number of columns that those gradients take.
+
+    A group is done with its gradients before the next begins. So the levels where groups meet take two places in
+    turn, which stay in cache.
+    """
+    meetings = [group[0] for group in _groups(links)[1:]]
+    widest = rounded_up(max((links[number].n_inputs for number in meetings), default=0))
+    n_columns = 2 * widest
+    placed = [links[0]]
+    for number, link in enumerate(links[1:], start=1):
+        if number in meetings:
+            start = meetings.index(number) % 2 * widest
+        else:
+            start = n_columns
+            n_columns += rounded_up(link.n_inputs)
+        placed.append(link._replace(gradient_columns_before=start))
+    return tuple(placed), n_columns
 
 
 def _groups(links: tuple[Link, ...]) -> list[list[int]]:
@@ -98,8 +119,7 @@ class _Planner(NamedTuple):
         blocks = self._whole_rows(threaded)
         return [Task(len(blocks), threaded, LAST_RELU, len(self.links) - 1, 1, *block) for block in blocks]
 
-    def weights(self) -> list[Task]:
-        products = [number for number, link in enumerate(self.links) if not link.is_norm]
+    def weights(self, products: list[int]) -> list[Task]:
         threaded = self._repays_threads(products)
         min_count = ceil_divide(self.n_threads, len(products)) if threaded else 1
         parts = [

@@ -28,6 +28,7 @@ class Link(NamedTuple):
     affine_start: int
     statistics_start: int  # Its first column in the stretch's statistics.
     columns_before: int  # Of the levels between the first and this link's input.
+    gradient_columns_before: int = 0  # The same among the gradients at those levels.
 
 
 class Task(NamedTuple):

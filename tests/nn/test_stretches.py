@@ -63,6 +63,7 @@ def single_precision(layers, n_inputs):
 @example([nn.Dense(300, "relu"), nn.Dense(300, "relu"), nn.Dense(2), nn.Dense(5, "relu")], 300, 200)
 @example(DEEP, 112, 2100)
 @example(DEEP, 3, 0)
+@example(nn.mlp([9, 300, 300, 7, 8, 300, 300, 300], 2), 5, 30)
 def test_a_stretch_follows_the_textbook(layers, n_inputs, n_rows):
     network, parameters = build(layers, n_inputs)
     for name, array in parameters.arrays().items():
