@@ -23,7 +23,7 @@ _SHIFTS = (0.0, 0.2, 0.4, 0.6, 0.8)  # Of an arc. The lines of these cuts vote, 
 _LEAST_ROUNDNESS = 0.2  # That of an ellipse twelve times as long as it is wide.
 _KEPT_ROUNDNESS = 0.7  # Of the data's. With as much, a thin loop is as thin as it should be.
 _MOST_BLUR = 1.0  # The rows' distance from their arc's corner, in radii, at which the loop is a mere blob.
-_TEAR = 0.4  # In radii.
+_TEAR = 0.6  # In radii, which is about a tenth of the way round.
 _WORSE = 2.0  # How many times as blurred or as stretched as in the data a loop must be.
 
 
