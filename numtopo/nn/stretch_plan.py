@@ -20,6 +20,7 @@ from numtopo.runtime.vectors import WIDE_BYTES
 _MAX_SMALL_WEIGHTS = 256 * 256
 _MAX_WHOLE_ROWS = 512  # In a task of a shared pass. Two of its levels still fit the L2 cache.
 _MIN_TASK_ROWS = 4 * TILE_ROWS  # Fewer would not repay packing the other factor.
+_THREADED_SHARED_TERMS = THREADED_TERMS // 2  # In a shared pass, less data moves between the cores.
 _THREADED_ENTRIES = 20_000  # In a pass that has no products.
 
 Block = tuple[int, int, int, int]  # The top, height, left and right of a task.
@@ -133,7 +134,7 @@ class _Planner(NamedTuple):
 
     def _repays_threads(self, products: list[int]) -> bool:
         n_weights = sum(self.links[number].n_inputs * self.links[number].units for number in products)
-        return self.n_rows * n_weights > THREADED_TERMS
+        return self.n_rows * n_weights > (_THREADED_SHARED_TERMS if len(products) > 1 else THREADED_TERMS)
 
     def _whole_rows(self, threaded: bool) -> list[Block]:
         widest = max(max(link.n_inputs, link.units) for link in self.links)
