@@ -21,7 +21,7 @@ import numtopo as nt
 from experiments.display import picture_grid, print_header, print_row
 
 SETS = ("twist", "duck", "trefoil", "sparse_ring", "malaria", "coil20")
-SEEDS = (6, 7, 8)  # The audit's thresholds were chosen on maps with other seeds.
+SEEDS = (9, 10, 11)  # The audit's thresholds were chosen on maps with other seeds.
 METHODS = {
     "PCA": lambda seed: PCA(2, random_state=seed),
     "UMAP": lambda seed: UMAP(random_state=seed),

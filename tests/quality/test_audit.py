@@ -81,6 +81,17 @@ def test_a_crossing_is_where_the_strands_meet(loops):
     np.testing.assert_allclose(np.sort(np.cos(ANGLES[pair])), [-1, 1], atol=0.05)
 
 
+def test_a_kink_is_no_crossing():
+    angles = np.linspace(-np.pi, np.pi, 96, endpoint=False)
+    Z = on_circle(angles)
+    is_curled = abs(angles) < 0.6
+    Z[is_curled] = [0.85, 0] + 0.02 * on_circle(-7 * angles[is_curled]) * [-1, 1]
+    Z[~is_curled] = (
+        on_circle(np.sign(angles) * (abs(angles) - 0.6) * np.pi / (np.pi - 0.6))[~is_curled] * 0.83
+    )
+    assert verdicts(nt.audit(on_circle(angles), Z)) == ["kept"]
+
+
 def test_the_datas_own_gap_is_no_tear():
     noisy, angles = circle(1000, 20)
     noisy = noisy[angles > 0.55]

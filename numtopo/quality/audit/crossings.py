@@ -17,6 +17,7 @@ _APART = 0.5  # In the data, for a centre line.
 _CYCLES_APART = 2.0  # For cycles, whose rows zigzag across the strands that they share.
 
 _LEAST_DETOUR = 4.0  # The way along a line between two points that touch, over the gap between them.
+_KINK = 0.05  # Of the line. A shorter way is a few rows out of order, and no twist.
 _CYCLE_CORNERS = 48
 
 
@@ -40,7 +41,8 @@ def self_crossings(in_data: np.ndarray, in_map: np.ndarray, n_components: int) -
     along = (lengths.cumsum() - lengths)[contacts.starts] + contacts.shares * lengths[contacts.starts]
     one_way = along[:, 1] - along[:, 0]
     detours = np.minimum(one_way, lengths.sum() - one_way)
-    return np.unique(contacts.corners[detours > _LEAST_DETOUR * contacts.gaps], axis=0)
+    least_detours = np.maximum(_LEAST_DETOUR * contacts.gaps, _KINK * lengths.sum())
+    return np.unique(contacts.corners[detours > least_detours], axis=0)
 
 
 def mutual_crossings(
