@@ -3,6 +3,7 @@
 from numtopo.nn.adam import Adam
 from numtopo.nn.convolution import Convolution, Transpose, TransposedConvolution
 from numtopo.nn.dense import Dense, mlp
+from numtopo.nn.fourier import Fourier
 from numtopo.nn.interface import Layer
 from numtopo.nn.layers import Custom, Dropout, Gaussian, Tanh
 from numtopo.nn.losses import cross_entropy, mean_squared_error
@@ -15,6 +16,7 @@ __all__ = [
     "Custom",
     "Dense",
     "Dropout",
+    "Fourier",
     "Gaussian",
     "Layer",
     "Network",
