@@ -63,6 +63,8 @@ def float_type(dtype: np.dtype) -> type:
 
 def as_floats(table: Any) -> np.ndarray:
     """A table, or rows of one, as a dense C-contiguous array of float32 or float64."""
+    if isinstance(table, Rows):
+        table = table[:]
     dense = table if isinstance(table, np.ndarray) else table.toarray()
     return np.ascontiguousarray(dense, float_type(dense.dtype))
 
