@@ -7,9 +7,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from numtopo.autoencoder.recipes import Recipe
-
 if TYPE_CHECKING:
+    from numtopo.autoencoder.recipes import Recipe
     from numtopo.nn import Layer
 
 EncoderAndDecoder = tuple[Sequence["Layer"], Sequence["Layer"]]
@@ -22,12 +21,13 @@ class Blueprint(NamedTuple):
     row_shape: tuple[int, ...]  # Of a row as the user means it, such as an image's.
     hidden: list[int]
     n_components: int
-    recipe: Recipe
+    recipe: "Recipe"
 
 
 class Architecture(NamedTuple):
     build: Callable[[Blueprint], EncoderAndDecoder]
     takes_subspace: bool  # Whether principal components can stand in for the columns.
+    takes_layout: bool = True  # Whether its encoder can bend enough to follow one.
 
 
 def _multilayer(plan: Blueprint) -> EncoderAndDecoder:
@@ -78,7 +78,7 @@ def _with_output(decoder: Sequence["Layer"], plan: Blueprint) -> Sequence["Layer
 
 ARCHITECTURES = {
     "mlp": Architecture(_multilayer, takes_subspace=True),
-    "linear": Architecture(_linear, takes_subspace=True),
+    "linear": Architecture(_linear, takes_subspace=True, takes_layout=False),
     "variational": Architecture(_variational, takes_subspace=True),
     "convolutional": Architecture(_convolutional, takes_subspace=False),
 }

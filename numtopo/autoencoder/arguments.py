@@ -10,7 +10,7 @@ import numpy as np
 from numtopo import nn
 from numtopo.autoencoder.architectures import ARCHITECTURES
 from numtopo.autoencoder.recipes import OBJECTIVES, PAPER_RECIPES
-from numtopo.geometry.metrics import metric_named
+from numtopo.geometry.metrics import METRIC_CHOICES, PRECOMPUTED, metric_named
 from numtopo.io.archive import to_json
 from numtopo.losses.topological import check_term
 from numtopo.validation import check_choice, check_integer
@@ -26,6 +26,7 @@ STORABLE_LAYERS = {
         nn.Convolution,
         nn.Dense,
         nn.Dropout,
+        nn.Fourier,
         nn.Gaussian,
         nn.Tanh,
         nn.Transpose,
@@ -42,16 +43,22 @@ def is_auto(value: object) -> bool:
 def check_choices(arguments: Arguments) -> None:
     """Check the arguments that do not depend on the data and are never "auto"."""
     check_term(arguments["term"], arguments["max_dim"])
-    metric = metric_named(arguments["metric"])
+    check_choice("metric", arguments["metric"], METRIC_CHOICES)
     check_choice("architecture", arguments["architecture"], ARCHITECTURES)
     check_choice("objective", arguments["objective"], OBJECTIVES)
     check_choice("standardize", arguments["standardize"], (False, True))
     if arguments["recipe"] is not None:
         check_choice("recipe", arguments["recipe"], PAPER_RECIPES)
-    if arguments["standardize"] and metric.degree == 0:
+    metric = arguments["metric"]
+    if arguments["standardize"] and (metric == PRECOMPUTED or metric_named(metric).degree == 0):
         raise ValueError(
-            f"standardize sets the columns' units, and the {metric.name} metric has none. Leave it off, "
+            f"standardize sets the columns' units, and the {metric} metric has none. Leave it off, "
             "or choose a metric that measures the columns' differences, such as 'euclidean'."
+        )
+    if metric == PRECOMPUTED and (arguments["image_shape"] or any(arguments[name] for name in NETWORKS)):
+        raise ValueError(
+            "With metric='precomputed' the rows have no features for an image_shape, an encoder or a decoder. "
+            "If you have features too, pass them as X, and the matrix as distances=."
         )
     if arguments["extra_loss"] is not None and not callable(arguments["extra_loss"]):
         raise ValueError("extra_loss must be a function of (x, z, reconstruction).")

@@ -4,7 +4,8 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,10 +21,27 @@ _SAMPLE_ROWS = 512
 _BATCHES_PER_SHUFFLE = 64  # Seeding takes longer than a small step, so small data gets many passes at once.
 
 
-class Batch(NamedTuple):
+@dataclass(slots=True)
+class Batch:
+    rows: np.ndarray  # Their numbers.
     x: np.ndarray  # The network's input.
     distances: np.ndarray  # Between the rows, in the ruler's unit.
     lost: float  # The mean square that the subspace leaves out.
+
+    # What a `Guide` adds
+    inputs: np.ndarray | None = None  # `x`, followed by further rows.
+    places: np.ndarray | None = None  # Where the codes of all of those should be.
+    tolerance: float = 0.0
+
+
+class Feed(Protocol):
+    """What the training loop takes its batches from."""
+
+    def training(self, first_step: int) -> Iterator[Batch]:
+        """Batches without end, of which each depends on its step alone."""
+
+    def validation(self) -> Iterator[Batch]:
+        """The held-out rows."""
 
 
 class Batches:
@@ -33,6 +51,8 @@ class Batches:
     ----------
     sample
         One batch of up to 512 rows, which stands for the whole data.
+    prepared
+        What ``inputs`` gives for all rows, if it is worth holding.
     true_distances
         Those rows' distances in the user's units.
     """
@@ -45,10 +65,11 @@ class Batches:
         n_rows = table.shape[0]
         split = settings.generator(Stream.SPLIT)
         self.validation_rows = split.choice(n_rows, settings.n_validation, replace=False)
+        self.training_rows = np.delete(np.arange(n_rows), self.validation_rows)
 
         is_small = n_rows * scaling.n_inputs <= _CACHED_ENTRIES
-        rows_repeat = n_rows < settings.n_steps * settings.batch_size
-        self._prepared = self._prepare_all() if is_small and rows_repeat else None
+        rows_repeat = settings.n_guided > 0 or n_rows < settings.n_steps * settings.batch_size
+        self.prepared = prepare_all(table, scaling) if is_small and rows_repeat else None
 
         sample_rows = draw_numbers(n_rows, _SAMPLE_ROWS, settings.generator(Stream.SAMPLE))
         self._ruler = choose_ruler(table, given, scaling, sample_rows)
@@ -58,19 +79,21 @@ class Batches:
 
     def take(self, rows: np.ndarray) -> Batch:
         """The batch of the rows with these numbers."""
-        if self._prepared is None:
-            x, residuals = self._prepare(as_floats(self.table[rows]))
-        else:
-            all_x, all_residuals = self._prepared
-            x = all_x.take(rows, axis=0)
-            residuals = all_residuals.take(rows)
+        x, residuals = self.inputs(rows)
         lost = 0.0 if self.scaling.basis is None else float(residuals.sum()) / x.size
-        return Batch(x, self._ruler.measure(rows, x, residuals), lost)
+        return Batch(rows, x, self._ruler.measure(rows, x, residuals), lost)
+
+    def inputs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The network's input for the rows with these numbers, and their squared distances from its subspace."""
+        if self.prepared is None:
+            return _prepare(as_floats(self.table[rows]), self.scaling)
+        all_x, all_residuals = self.prepared
+        return all_x.take(rows, axis=0), all_residuals.take(rows)
 
     def training(self, first_step: int) -> Iterator[Batch]:
         """Whole batches without end, from a new shuffle in each pass. A batch depends on its step alone."""
         size = self.settings.batch_size
-        rows = np.delete(np.arange(self.table.shape[0]), self.validation_rows)
+        rows = self.training_rows
         batches_per_pass = len(rows) // size
         n_passes = max(1, _BATCHES_PER_SHUFFLE // batches_per_pass)
         first_shuffle, n_done = divmod(first_step, n_passes * batches_per_pass)
@@ -118,21 +141,24 @@ class Batches:
             return 2 * math.sqrt(n_inputs)
         return None
 
-    def _prepare(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The network's input, and each row's squared distance from the subspace, in the input's scale."""
-        scaled = self.scaling.scale(rows)
-        if self.scaling.basis is None:
-            return scaled, np.zeros(len(rows), np.float32)
-        x = self.scaling.project(scaled)
-        whole = np.square(scaled).sum(axis=1) * (self.scaling.n_inputs / self.scaling.n_features)
-        kept = np.square(x).sum(axis=1)
-        return x, np.maximum(whole - kept, 0)
 
-    def _prepare_all(self) -> tuple[np.ndarray, np.ndarray]:
-        n_rows = self.table.shape[0]
-        x = np.empty((n_rows, self.scaling.n_inputs), np.float32)
-        residuals = np.empty(n_rows, np.float32)
-        for top, block in checked_blocks(self.table):
-            part = slice(top, top + len(block))
-            x[part], residuals[part] = self._prepare(block)
-        return x, residuals
+def _prepare(rows: np.ndarray, scaling: Scaling) -> tuple[np.ndarray, np.ndarray]:
+    """The network's input, and each row's squared distance from the subspace, in the input's scale."""
+    scaled = scaling.scale(rows)
+    if scaling.basis is None:
+        return scaled, np.zeros(len(rows), np.float32)
+    x = scaling.project(scaled)
+    whole = np.square(scaled).sum(axis=1) * (scaling.n_inputs / scaling.n_features)
+    kept = np.square(x).sum(axis=1)
+    return x, np.maximum(whole - kept, 0)
+
+
+def prepare_all(table: Any, scaling: Scaling) -> tuple[np.ndarray, np.ndarray]:
+    """As ``Batches.inputs``, for all rows of a ``table``."""
+    n_rows = table.shape[0]
+    x = np.empty((n_rows, scaling.n_inputs), np.float32)
+    residuals = np.empty(n_rows, np.float32)
+    for top, block in checked_blocks(table):
+        part = slice(top, top + len(block))
+        x[part], residuals[part] = _prepare(block, scaling)
+    return x, residuals

@@ -14,12 +14,16 @@ from numtopo.autoencoder.job import train
 from numtopo.autoencoder.loop import Callback
 from numtopo.autoencoder.protocol import Transformer, check_fitted, matching_table
 from numtopo.autoencoder.recipes import DEFAULTS, PAPER_RECIPES, paper_arguments
+from numtopo.geometry.metrics import PRECOMPUTED
+from numtopo.geometry.space import as_space
 from numtopo.nn import Layer
 from numtopo.validation import as_table, check_choice, check_number
 
 
 class TopologicalAutoencoder(Transformer):
-    """An autoencoder whose codes keep the connectivity of the data (Moor et al., 2020).
+    """An autoencoder whose codes keep the data's clusters, distances and loops.
+
+    It lays out the whole data, and then trains on that layout and on the topological loss of Moor et al. (2020).
 
     Parameters
     ----------
@@ -28,18 +32,20 @@ class TopologicalAutoencoder(Transformer):
     hidden : sequence of int or "auto", default "auto"
         The widths of the encoder's hidden layers. The decoder mirrors them.
     topology_weight : float or "auto", default "auto"
-        The weight λ of the topological loss. The other two weights follow it, so 0 is a plain autoencoder.
+        The weight λ of the topological loss. The other weights follow it, so 0 is a plain autoencoder.
     batch_size : int or "auto", default "auto"
-        The rows in a step.
+        The rows in a step on which the loss is whole. Further rows only follow the layout.
     learning_rate : float or "auto", default "auto"
         Adam's peak rate.
     max_epochs : int or None, default None
-        The number of passes over the data. By default the budget is 3,000 to 9,000 steps, by
-        the number of rows, cut into 50 equal epochs.
+        The number of passes over the data. By default the budget is 1,500 to 5,400 steps, by the number of rows,
+        cut into 50 equal epochs. Of over 131,072 rows, a sample of that size is trained on.
     metric : str, default "euclidean"
-        The data's distance: any that ``pairwise_distances`` takes. The embedding is in its units.
+        The data's distance: any that ``pairwise_distances`` takes. The embedding is in its units. With
+        "precomputed", ``fit`` takes the matrix of distances, and ``transform`` each row's to the training rows.
     max_dim : {0, 1}, default 0
-        The highest dimension of homology in the loss. 1 keeps loops.
+        The highest dimension of homology in a batch's loss. The default objective keeps the whole data's loops
+        either way, and gives the same map for both.
     architecture : {"mlp", "linear", "variational", "convolutional"}, default "mlp"
         The kind of network.
     image_shape : sequence of int or None, default None
@@ -51,16 +57,20 @@ class TopologicalAutoencoder(Transformer):
         Rows that lie apart, more than this many radii (6 by default) from the data's centre, are not trained
         on, so they leave the others' map as it is. They are embedded at their own distance. None trains on all.
     subspace : int, None or "auto", default "auto"
-        Train within this many principal components (128 for wider data), or on all columns if None.
-    objective : {"full", "paper"}, default "full"
+        Train within this many principal components (128, or 48 from 20,000 rows on), or on all columns if None.
+    objective : {"full", "batch", "paper"}, default "full"
+        "batch" makes no layout, and sees only a batch at a time. So does a linear architecture.
         "paper" is the reconstruction error and the topological loss alone, on all columns.
     term : {"signature", "rtd-lite"}, default "signature"
         The topological loss: that of Moor et al., or RTD-Lite.
+    guide_weight : float or "auto", default "auto"
+        The weight of the term that draws the codes to the layout. 0 is the same as ``objective="batch"``.
+        "auto" is 120 times the ``topology_weight``, and 0 with an ``extra_loss``, which that would overpower.
     neighbor_weight, density_weight : float, None or "auto", default "auto"
         The weights of two more terms, which keep the tree's neighbours close and match densities. "auto" and
-        None take them from the data, but "auto" is 0 with loops and in the paper's objective.
+        None take them from the data, but "auto" is 0 with a batch's loops and in the paper's objective.
     n_init : int or "auto", default "auto"
-        Go on from the best of this many brief starts: by default 6 with ``max_dim=1`` and no ``max_epochs``.
+        Go on from the best of this many brief starts: by default 6 with a batch's loops and no ``max_epochs``.
     patience : int or None, default None
         Stop after this many epochs without a lower loss on held-out rows, and restore the best epoch.
     validation_fraction : float, default 0.15
@@ -77,7 +87,7 @@ class TopologicalAutoencoder(Transformer):
     verbose : bool, default False
         Show progress on standard error.
     random_state : int, Generator, RandomState or None, default None
-        One seed gives one result, whatever the number of threads.
+        One seed gives one result, whatever the number of threads. The layout is the same for every seed.
 
     Attributes
     ----------
@@ -89,6 +99,9 @@ class TopologicalAutoencoder(Transformer):
     settings_ : dict or None
         The arguments of the fit, with the value that each "auto" stood for. None for a model that
         numtopo 0.1.0 saved.
+    loops_ : list of KeptLoop
+        The significant loops of the training rows, each with ``rows``, ``phase``, ``p_value``, ``birth`` and
+        ``death``. Only a layout looks for them. ``audit`` says which of them the map shows.
     far_rows_ : ndarray of int
         The numbers of the training rows that lay beyond ``outlier_radius``.
     fingerprint_ : str or None
@@ -121,6 +134,7 @@ class TopologicalAutoencoder(Transformer):
         subspace: int | str | None = "auto",
         objective: str = "full",
         term: str = "signature",
+        guide_weight: float | str = "auto",
         neighbor_weight: float | str = "auto",
         density_weight: float | str = "auto",
         n_init: int | str = "auto",
@@ -149,6 +163,7 @@ class TopologicalAutoencoder(Transformer):
         self.subspace = subspace
         self.objective = objective
         self.term = term
+        self.guide_weight = guide_weight
         self.neighbor_weight = neighbor_weight
         self.density_weight = density_weight
         self.n_init = n_init
@@ -204,7 +219,8 @@ class TopologicalAutoencoder(Transformer):
         Parameters
         ----------
         X : array-like of shape (n, ...)
-            The data, which may be a data frame, sparse or memory-mapped.
+            The data, which may be a data frame, sparse or memory-mapped. With ``metric="precomputed"``,
+            the rows' distances.
         y : object, default None
             Ignored.
         distances : array-like of shape (n, n) or None, default None
@@ -234,7 +250,8 @@ class TopologicalAutoencoder(Transformer):
         Parameters
         ----------
         X : array-like of shape (n, ...)
-            Rows like those of the fit. A data frame's columns are matched by name.
+            Rows like those of the fit. A data frame's columns are matched by name. With
+            ``metric="precomputed"``, each row's distances to the training rows.
 
         Returns
         -------
@@ -262,12 +279,15 @@ class TopologicalAutoencoder(Transformer):
         ndarray of shape (n, n_components)
             As from ``transform``.
         """
-        return self.fit(X, **options).transform(X)
+        self.fit(X, **options)
+        is_condensed = self.metric == PRECOMPUTED and np.ndim(X) == 1
+        return self.transform(as_space(X, PRECOMPUTED).rows if is_condensed else X)
 
     def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
         """Decode points of the embedding to rows of data.
 
         What the metric ignores is not restored, such as a row's length under the cosine distance.
+        A model of distances alone has nothing to decode to.
 
         Parameters
         ----------
@@ -343,6 +363,11 @@ class TopologicalAutoencoder(Transformer):
         estimator._adopt(fit)
         return estimator
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric == PRECOMPUTED  # Cross-validation then splits the columns too.
+        return tags
+
     def _adopt(self, fit: model_file.Fit) -> None:
         self._fit = fit
         self.model_ = fit.model
@@ -351,4 +376,5 @@ class TopologicalAutoencoder(Transformer):
         self.seed_ = fit.arguments["random_state"]
         self.settings_ = fit.settings
         self.far_rows_ = fit.far_rows
-        self._remember_columns(fit.model.scaling.n_features, fit.columns)
+        self.loops_ = fit.loops
+        self._remember_columns(fit.model.n_features, fit.columns)

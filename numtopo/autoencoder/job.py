@@ -1,5 +1,6 @@
 """One fit, from the estimator's arguments to the trained model."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -8,61 +9,68 @@ from numtopo.autoencoder.arguments import NETWORKS, Arguments, check_choices, dr
 from numtopo.autoencoder.batches import Batches
 from numtopo.autoencoder.checkpoint import Checkpoint
 from numtopo.autoencoder.far_map import fit_far_map
-from numtopo.autoencoder.far_rows import FarRows, find_far_rows
+from numtopo.autoencoder.guidance import find_guide, kept_loops, with_waves
 from numtopo.autoencoder.loop import Trainer
-from numtopo.autoencoder.model import Autoencoder
+from numtopo.autoencoder.model import Autoencoder, fit_scaling
 from numtopo.autoencoder.model_file import Fit
 from numtopo.autoencoder.objective import Objective
 from numtopo.autoencoder.progress import Progress
 from numtopo.autoencoder.recipes import Recipe, recipe_for
-from numtopo.autoencoder.settings import Stream, resolve, resolve_outlier_radius
+from numtopo.autoencoder.settings import Stream, resolve
 from numtopo.autoencoder.starts import choose_start
+from numtopo.autoencoder.training_rows import choose_rows
 from numtopo.autoencoder.weighting import additional_weights, as_arguments, weighted_terms
 from numtopo.geometry.metrics import PRECOMPUTED
 from numtopo.geometry.space import as_space
-from numtopo.validation import Rows, as_table, column_names
-
-_PROBED_ROWS = 100
+from numtopo.homology.loops.finder import Loop
+from numtopo.validation import as_table, column_names
 
 
 def train(
     X: Any, distances: Any, arguments: Arguments, defaults: Recipe, checkpoint: Checkpoint | None = None
 ) -> Fit:
     """Fit a model to the rows of ``X``. A ``checkpoint`` that holds a run overrules the ``defaults``."""
-    table = as_table(X)
-    columns = column_names(X)
-    matrix = _distance_matrix(distances, table.shape[0])
     check_choices(arguments)
+    table, matrix = _table_and_matrix(X, distances, arguments["metric"])
+    columns = column_names(X)
 
     if checkpoint:
         arguments = checkpoint.with_stored_seed(arguments)
     arguments = {**arguments, "random_state": draw_seed(arguments["random_state"])}
     in_force: Arguments = arguments
     if checkpoint:
-        in_force, defaults = checkpoint.begin(table, matrix, arguments, defaults)
+        in_force, defaults = checkpoint.begin(table, None if matrix is table else matrix, arguments, defaults)
     recipe = recipe_for(in_force, defaults)
 
-    radius = resolve_outlier_radius(in_force, recipe)
-    far = find_far_rows(table, columns, radius, in_force["metric"], in_force["standardize"])
-    if far and matrix is not None and not _are_far_by(matrix, far.rows):
-        far = None
-    ordinary, matrix = _without_far_rows(table, matrix, far)
+    data = choose_rows(table, columns, matrix, in_force, recipe)
+    shape = (data.training.shape[0], *_row_shape(X, data.points))
+    settings = resolve({**in_force, "metric": data.metric}, shape, recipe)
+    batches = Batches(
+        data.training, data.matrix, fit_scaling(data.ordinary, data.columns, settings), settings
+    )
+    guide = None
+    loops: list[Loop] = []
+    if recipe.guidance:
+        guide, loops = find_guide(batches, data.matrix, settings, arguments["verbose"])
+        settings = with_waves(settings, guide)
 
-    settings = resolve(in_force, (ordinary.shape[0], *_row_shape(X, table)), recipe)
-    model = Autoencoder.untrained(ordinary, columns, settings)
-    batches = Batches(ordinary, matrix, model.scaling, settings)
+    model = Autoencoder.untrained(batches.scaling, settings)
+    model.triangulation = data.triangulation
     weights = additional_weights(in_force, settings, lambda: batches.left_out)
     resolved = settings.in_place_of({**in_force, **as_arguments(weights)})
     objective = Objective(model, batches, settings, weighted_terms(settings, weights))
 
-    trainer = Trainer(objective, batches, settings, arguments["callbacks"])
+    trainer = Trainer(objective, batches, guide, settings, arguments["callbacks"])
     if checkpoint:
         checkpoint.attach(trainer, resolved)
     if trainer.optimizer.n_steps == 0:
-        choose_start(objective, batches, settings)
+        choose_start(objective, batches, guide, settings)
     _run(trainer, checkpoint, arguments["verbose"])
-    if far:
-        model.far_map = fit_far_map(far, table, model.encode, settings.generator(Stream.FAR_ROWS))
+    if data.far:
+        of_points = dataclasses.replace(model, triangulation=None)
+        model.far_map = fit_far_map(
+            data.far, data.points, of_points.encode, settings.generator(Stream.FAR_ROWS)
+        )
 
     return Fit(
         model=model,
@@ -70,37 +78,27 @@ def train(
         own_layers=[name for name in NETWORKS if arguments[name] is not None],
         settings=resolved,
         columns=columns,
-        far_rows=far.rows if far else np.empty(0, np.int64),
+        far_rows=data.far.rows if data.far else np.empty(0, np.int64),
+        loops=kept_loops(loops, data.numbers, table.shape[0]),
         history=trainer.history,
         n_steps=trainer.optimizer.n_steps,
     )
 
 
-def _distance_matrix(distances: Any, n_rows: int) -> np.ndarray | None:
+def _table_and_matrix(X: Any, distances: Any, metric: str) -> tuple[Any, np.ndarray | None]:
+    """The checked rows and the user's own matrix of distances. With "precomputed" they are the same."""
+    if metric == PRECOMPUTED:
+        if distances is not None:
+            raise ValueError("With metric='precomputed', X is the matrix of distances. Leave distances= out.")
+        matrix = as_space(X, PRECOMPUTED).rows
+        return matrix, matrix
+    table = as_table(X)
     if distances is None:
-        return None
+        return table, None
     matrix = as_space(distances, PRECOMPUTED, "distances").rows
-    if len(matrix) != n_rows:
-        raise ValueError(f"X has {n_rows} rows, and distances has {len(matrix)}.")
-    return matrix
-
-
-def _are_far_by(matrix: np.ndarray, far_rows: np.ndarray) -> bool:
-    """Whether the user's own distances, which decide the map, set the ``far_rows`` apart too."""
-    others = np.delete(np.arange(len(matrix)), far_rows)
-    from_others = np.median(matrix[others[:_PROBED_ROWS]], axis=0)
-    return bool(np.median(from_others[far_rows]) > 2 * np.median(from_others[others]))
-
-
-def _without_far_rows(
-    table: Any, matrix: np.ndarray | None, far: FarRows | None
-) -> tuple[Any, np.ndarray | None]:
-    if far is None:
-        return table, matrix
-    kept = np.delete(np.arange(table.shape[0]), far.rows)
-    if matrix is not None:
-        matrix = matrix[np.ix_(kept, kept)]
-    return Rows(table, kept), matrix
+    if len(matrix) != table.shape[0]:
+        raise ValueError(f"X has {table.shape[0]} rows, and distances has {len(matrix)}.")
+    return table, matrix
 
 
 def _row_shape(X: Any, table: Any) -> tuple[int, ...]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from numtopo.autoencoder.batches import Batches
+from numtopo.autoencoder.batches import Batches, Feed
 from numtopo.autoencoder.early_stopping import EarlyStopping
+from numtopo.autoencoder.guide import Guide
 from numtopo.autoencoder.model import Autoencoder
 from numtopo.autoencoder.objective import Objective
 from numtopo.autoencoder.progress import Progress
@@ -53,11 +54,18 @@ class Trainer:
     """Lowers an ``objective`` with Adam. ``arrays()`` and ``state`` are all that a checkpoint needs of it."""
 
     def __init__(
-        self, objective: Objective, batches: Batches, settings: Settings, callbacks: Sequence[Callback] = ()
+        self,
+        objective: Objective,
+        batches: Batches,
+        guide: Guide | None,
+        settings: Settings,
+        callbacks: Sequence[Callback] = (),
     ) -> None:
         self.objective = objective
         self.model = objective.model
         self.batches = batches
+        self.guide = guide
+        self.feed: Feed = guide or batches
         self.settings = settings
         self.callbacks = callbacks
         self.optimizer = Adam(self.model.parameters, settings.recipe.weight_decay)
@@ -72,6 +80,8 @@ class Trainer:
         """Live views of the arrays of the training state."""
         arrays = self.model.state_dict()
         arrays |= {"adam.mean": self.optimizer.mean, "adam.square": self.optimizer.square}
+        if self.guide:  # Another machine's rounding would lead to another layout.
+            arrays["layout"] = self.guide.places
         if self.early_stopping:
             arrays |= {f"best.{name}": array for name, array in self.early_stopping.best.items()}
         return arrays
@@ -104,7 +114,7 @@ class Trainer:
     def run(self, progress: Progress, after_step: Callable[[], None] = lambda: None) -> None:
         """Take steps from where the state stands, until the budget, the patience or a callback ends them."""
         optimizer = self.optimizer
-        batches = self.batches.training(optimizer.n_steps)
+        batches = self.feed.training(optimizer.n_steps)
         while not self.is_done:
             loss = self.model.parameters.differentiate(self.objective, next(batches), self.noise)
             if not math.isfinite(loss):
@@ -141,7 +151,7 @@ class Trainer:
         return record
 
     def _validation_loss(self) -> float:
-        losses = [self.objective(self.model.parameters, batch, None) for batch in self.batches.validation()]
+        losses = [self.objective(self.model.parameters, batch, None) for batch in self.feed.validation()]
         return float(np.mean(losses))
 
     def finish(self) -> None:

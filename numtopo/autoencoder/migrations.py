@@ -7,7 +7,7 @@ knows the newest format only. A step is never changed once it is released, and r
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from numtopo.autoencoder.recipes import Recipe
+from numtopo.autoencoder.recipes import Guidance, Recipe
 
 Description = dict[str, Any]
 
@@ -18,6 +18,7 @@ _DEFAULTS_OF_VERSION_1 = {
     "outlier_radius": None,
     "keeps_units": True,
     "subspace": 128,
+    "spare_components": 0,
     "hidden": [128, 128, 64],
     "block": "relu",
     "tanh_output": False,
@@ -29,6 +30,7 @@ _DEFAULTS_OF_VERSION_1 = {
     "term_ratios": {"neighbors": 0.7, "density": 1.6},
     "distance_unit": "radius",
     "latent_scale": False,
+    "guidance": None,
     "batch_size": 128,
     "learning_rate": 6e-3,
     "warm_up": 0.05,
@@ -60,6 +62,8 @@ def _model_from_1(old: Description) -> Description:
         "settings": None,
         "far_rows": [],
         "far_map": None,
+        "triangulation": None,
+        "loops": [],
     }
     return old | new
 
@@ -95,4 +99,5 @@ def migrate(kind: str, description: Description) -> Description:
 def stored_defaults(description: Description) -> Recipe:
     """The defaults with which a checkpoint's run or a sweep began."""
     fields = description["defaults"]
-    return Recipe(**fields | {"hidden": tuple(fields["hidden"])})
+    guidance = Guidance(**fields["guidance"]) if fields["guidance"] else None
+    return Recipe(**fields | {"hidden": tuple(fields["hidden"]), "guidance": guidance})

@@ -9,6 +9,7 @@ import numpy as np
 from numtopo.autoencoder.far_map import FarMap
 from numtopo.autoencoder.scaling import Scaling
 from numtopo.autoencoder.settings import Settings, Stream
+from numtopo.autoencoder.triangulation import Triangulation
 from numtopo.geometry.distances import pairwise_distances
 from numtopo.geometry.metrics import metric_named
 from numtopo.nn import Network, Parameters
@@ -35,18 +36,28 @@ class Autoencoder:
     scaling: Scaling
     n_components: int
     far_map: FarMap | None = None  # For data that had far rows.
+    triangulation: Triangulation | None = None  # For rows that are distances to the training rows.
 
     @classmethod
-    def untrained(cls, table: Any, columns: Sequence[str] | None, settings: Settings) -> "Autoencoder":
-        """A model with random weights, whose scaling suits the ``table``."""
-        trainable, statistics = initial_arrays(settings, settings.subspace or table.shape[1])
+    def untrained(cls, scaling: Scaling, settings: Settings) -> "Autoencoder":
+        """A model with random weights."""
+        trainable, statistics = initial_arrays(settings, scaling.n_inputs)
         return cls(
             encoder=Network("encoder", settings.encoder),
             decoder=Network("decoder", settings.decoder),
             parameters=Parameters(trainable, statistics),
-            scaling=_fit_scaling(table, columns, settings),
+            scaling=scaling,
             n_components=settings.n_components,
         )
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns that the user's rows have."""
+        return self.triangulation.n_columns if self.triangulation else self.scaling.n_features
+
+    def as_points(self, rows: np.ndarray, first_row: int = 0) -> np.ndarray:
+        """The user's dense ``rows`` as the scaling takes them."""
+        return self.triangulation.coordinates(rows, first_row) if self.triangulation else rows
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """Live views of the layers' arrays, by name."""
@@ -71,12 +82,15 @@ class Autoencoder:
         """Embed a table's rows. Messages name the ``columns``, and count rows from ``first_row``."""
         out = np.empty((table.shape[0], self.n_components), float_type(table.dtype))
         for top, block in checked_blocks(table, "X", columns, first_row=first_row):
-            self._encode_block(block, first_row + top, out[top : top + len(block)])
+            points = self.as_points(block, first_row + top)
+            self._encode_block(points, first_row + top, out[top : top + len(block)])
         _check_no_overflow(out, "X", first_row)
         return out
 
     def decode(self, codes: Any) -> np.ndarray:
         """The rows, as the metric prepares them, that points of the embedding stand for."""
+        if self.triangulation:
+            raise ValueError("A model that was fitted on distances alone has no features to decode to.")
         out = np.empty((codes.shape[0], self.scaling.n_features), float_type(codes.dtype))
         for top, block in checked_blocks(codes, "Z", row_width=out.shape[1]):
             z = (block / np.float64(self.scaling.unit)).astype(np.float32)
@@ -113,16 +127,22 @@ def initial_arrays(settings: Settings, n_inputs: int, start: int = 0) -> tuple[A
     return trainable, encoding.statistics | decoding.statistics
 
 
-def _fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) -> Scaling:
+def fit_scaling(table: Any, columns: Sequence[str] | None, settings: Settings) -> Scaling:
+    """The scaling that suits the ``table``, all of whose rows are checked on the way."""
     scaling = Scaling.fit(table, columns, metric_named(settings.metric), settings.standardize)
     if not settings.recipe.keeps_units and not settings.standardize:
         scaling.leave_as_given()
     if settings.subspace:
-        rng = settings.generator(Stream.BASIS)
-        n_rows = max(2 * settings.subspace, _BASIS_ENTRIES // table.shape[1])
-        _, sample = draw_rows(table, min(n_rows, _MAX_BASIS_ROWS), rng)
-        scaling.fit_basis(scaling.scale(sample), settings.subspace, rng)
+        fit_subspace(scaling, table, settings.subspace, settings)
     return scaling
+
+
+def fit_subspace(scaling: Scaling, table: Any, size: int, settings: Settings) -> None:
+    """Give the ``scaling`` a basis of ``size`` principal components, from a sample of the ``table``."""
+    rng = settings.generator(Stream.BASIS)
+    n_rows = max(2 * size, _BASIS_ENTRIES // table.shape[1])
+    _, sample = draw_rows(table, min(n_rows, _MAX_BASIS_ROWS), rng)
+    scaling.fit_basis(scaling.scale(sample), size, rng, settings.recipe.spare_components)
 
 
 def _check_no_overflow(out: np.ndarray, name: str, first_row: int = 0) -> None:

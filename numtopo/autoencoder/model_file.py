@@ -9,13 +9,16 @@ import numpy as np
 from numtopo import nn
 from numtopo.autoencoder.arguments import NETWORKS, STORABLE_LAYERS, as_layers, describe_layer
 from numtopo.autoencoder.far_map import FarMap
+from numtopo.autoencoder.kept_loops import KeptLoop
 from numtopo.autoencoder.migrations import FORMAT_VERSION, migrate
 from numtopo.autoencoder.model import Autoencoder
 from numtopo.autoencoder.scaling import Scaling
+from numtopo.autoencoder.triangulation import Triangulation
 from numtopo.geometry.metrics import metric_named
 from numtopo.io.archive import read_archive, write_archive
 
 KIND = "model"
+_TRIANGULATION = "triangulation."
 
 
 class Fit(NamedTuple):
@@ -27,6 +30,7 @@ class Fit(NamedTuple):
     settings: dict[str, Any] | None  # The arguments with a value for each "auto", where those are known.
     columns: Sequence[str] | None
     far_rows: np.ndarray
+    loops: list[KeptLoop]
     history: dict[str, list[float]]
     n_steps: int
 
@@ -43,7 +47,7 @@ class Fit(NamedTuple):
 
 def save(path: str | os.PathLike[str], fit: Fit) -> None:
     model = fit.model
-    description = {
+    description: dict[str, Any] = {
         "arguments": fit.arguments,
         "settings": fit.settings,
         "own_layers": fit.own_layers,
@@ -59,7 +63,24 @@ def save(path: str | os.PathLike[str], fit: Fit) -> None:
         "history": fit.history,
         "n_steps": fit.n_steps,
     }
-    write_archive(path, KIND, FORMAT_VERSION, description, model.state_dict() | model.scaling.arrays())
+    arrays = model.state_dict() | model.scaling.arrays()
+    description["loops"] = [_take_apart(loop, f"loop.{i}.", arrays) for i, loop in enumerate(fit.loops)]
+    description["triangulation"] = model.triangulation and _take_apart(
+        model.triangulation, _TRIANGULATION, arrays
+    )
+    write_archive(path, KIND, FORMAT_VERSION, description, arrays)
+
+
+def _take_apart(record: Any, prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Add a dataclass's arrays to ``arrays``, under the ``prefix``, and return its other fields."""
+    fields = vars(record)
+    arrays |= {prefix + name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    return {name: value for name, value in fields.items() if not isinstance(value, np.ndarray)}
+
+
+def _arrays_under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Take those that ``_take_apart`` added out of ``arrays`` again."""
+    return {name.removeprefix(prefix): arrays.pop(name) for name in list(arrays) if name.startswith(prefix)}
 
 
 def load(path: str | os.PathLike[str], code: dict[str, Any]) -> Fit:
@@ -67,6 +88,10 @@ def load(path: str | os.PathLike[str], code: dict[str, Any]) -> Fit:
     description, arrays = read_archive(path, KIND, FORMAT_VERSION)
     try:
         description = migrate(KIND, description)
+        loops = [
+            KeptLoop(**fields, **_arrays_under(f"loop.{i}.", arrays))
+            for i, fields in enumerate(description["loops"])
+        ]
         return Fit(
             model=_rebuild_model(path, description, arrays, code),
             arguments=description["arguments"],
@@ -74,6 +99,7 @@ def load(path: str | os.PathLike[str], code: dict[str, Any]) -> Fit:
             settings=description["settings"],
             columns=description["columns"],
             far_rows=np.array(description["far_rows"], np.int64),
+            loops=loops,
             history=description["history"],
             n_steps=description["n_steps"],
         )
@@ -94,9 +120,15 @@ def _rebuild_model(
         basis=arrays.pop("basis", None),
         unit=description["unit"],
     )
+    triangulation = None
+    if description["triangulation"]:
+        triangulation = Triangulation(**description["triangulation"], **_arrays_under(_TRIANGULATION, arrays))
+        if triangulation.axes.shape != (len(triangulation.landmarks), scaling.n_features - 1):
+            raise ValueError(f"The arrays in {path} do not fit its landmarks.")
     n_components = _check_shapes(path, encoder, decoder, scaling, arrays)
     statistics = {name: arrays.pop(name) for name in description["statistics"]}
     model = Autoencoder(encoder, decoder, nn.Parameters(arrays, statistics), scaling, n_components)
+    model.triangulation = triangulation
     if description["far_map"]:
         model.far_map = FarMap.from_description(description["far_map"], scaling, n_components)
     return model

@@ -46,6 +46,38 @@ class Progress:
             self.bar.close()
 
 
+class Stages:
+    """A context for the stages before training. It is a ``Watcher`` of the layout."""
+
+    def __init__(self, verbose: bool) -> None:
+        self.verbose = verbose
+        self.bar: Any = None
+
+    def begin(self, title: str, n_steps: int = 0) -> None:
+        self._close_bar()
+        if self.verbose and n_steps and _is_watched():
+            from tqdm import tqdm
+
+            self.bar = tqdm(total=n_steps, desc=title, unit="step")
+        elif self.verbose:
+            print(f"{title}.", file=sys.stderr, flush=True)
+
+    def advance(self) -> None:
+        if self.bar is not None:
+            self.bar.update()
+
+    def _close_bar(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+        self.bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close_bar()
+
+
 def _is_watched() -> bool:
     """Whether standard error goes to a terminal or a notebook."""
     return sys.stderr.isatty() or "ipykernel" in sys.modules

@@ -2,9 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
-from numtopo.losses.table import default_ratios
+from numtopo.autoencoder.architectures import ARCHITECTURES
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """How the whole data is laid out, and how the encoder learns that layout."""
+
+    max_rows: int  # Larger data is trained on a sample of this many rows.
+    balance: Mapping[str, float]  # The weights of the layout's terms, as for `layout.relax.Balance`.
+    ratio: float  # The guide term's weight, relative to the topology's.
+    first_tolerance: float  # Of that term, in radii.
+    last_tolerance: float
+    n_waves: int  # Of the encoder's first layer.
+    narrow_from_rows: int  # Such data has enough close neighbours within a narrower subspace.
+    narrow_subspace: int
+
+    # The rows in a step that only the guide term sees
+    rows_per_root_row: float
+    min_rows_per_step: int
+    max_rows_per_step: int
+    jitter_pull: float  # As in `guide_cpu.Jitter`, for a row whose fifth neighbour is one radius away.
+    jitter_noise: float
+    full_jitter_rows: int  # With more rows, the jitter falls as their square root.
 
 
 @dataclass(frozen=True)
@@ -19,6 +42,7 @@ class Recipe:
     outlier_radius: float | None  # Rows beyond this many radii are not trained on.
     keeps_units: bool  # Scale the input to size 1 and the codes back, or else take both as they are.
     subspace: int | None  # The principal components that wider data is projected on.
+    spare_components: int  # As for `Scaling.fit_basis`.
 
     # The network
     hidden: tuple[int, ...]
@@ -34,6 +58,7 @@ class Recipe:
     term_ratios: Mapping[str, float]  # Their weights, relative to the topology's. One not named is left out.
     distance_unit: str  # What the data's distances are divided by: "radius", "batch" or "cube".
     latent_scale: bool  # Divide the codes by a learned number.
+    guidance: Guidance | None  # None trains on the batches alone.
 
     # Adam
     batch_size: int
@@ -52,31 +77,62 @@ DEFAULTS = Recipe(
     outlier_radius=6.0,
     keeps_units=True,
     subspace=128,
-    hidden=(128, 128, 64),
+    spare_components=16,
+    hidden=(192, 128, 64, 64, 64),
     block="relu",
     tanh_output=False,
-    pca_start_below=0.35,
-    loop_starts=6,
+    pca_start_below=0.0,
+    loop_starts=1,
     topology_weight=0.35,
     topology_factor=1.0,
     adds_terms=True,
-    term_ratios=default_ratios(),
+    term_ratios={"neighbors": 1.5, "density": 4.0},
     distance_unit="radius",
     latent_scale=False,
-    batch_size=128,
-    learning_rate=6e-3,
+    guidance=Guidance(
+        max_rows=1 << 17,
+        balance={"attraction": 2.25, "distances": 4.3, "trees": 4.0, "density": 2.1},
+        ratio=120.0,
+        first_tolerance=0.3,
+        last_tolerance=0.018,
+        n_waves=80,
+        narrow_from_rows=20_000,
+        narrow_subspace=48,
+        rows_per_root_row=2.0,
+        min_rows_per_step=192,
+        max_rows_per_step=448,
+        jitter_pull=0.5,
+        jitter_noise=1.25,
+        full_jitter_rows=2500,
+    ),
+    batch_size=64,
+    learning_rate=9e-3,
     warm_up=0.05,
     weight_decay=0.0,
-    steps_per_root_row=40.0,
-    min_steps=3000,
-    max_steps=9000,
+    steps_per_root_row=50.0,
+    min_steps=1500,
+    max_steps=5400,
     n_epochs=50,
 )
 
 # The tables below are changes to the defaults.
+_BATCHES_ALONE = {
+    "guidance": None,
+    "spare_components": 0,
+    "hidden": (128, 128, 64),
+    "pca_start_below": 0.35,
+    "loop_starts": 6,
+    "term_ratios": {"neighbors": 0.7, "density": 1.6},
+    "batch_size": 128,
+    "learning_rate": 6e-3,
+    "steps_per_root_row": 40.0,
+    "min_steps": 3000,
+    "max_steps": 9000,
+}
 OBJECTIVES: dict[str, Mapping[str, Any]] = {
     "full": {},
-    "paper": {"adds_terms": False, "subspace": None, "pca_start_below": 0.0},
+    "batch": _BATCHES_ALONE,
+    "paper": {**_BATCHES_ALONE, "adds_terms": False, "subspace": None, "pca_start_below": 0.0},
 }
 
 # The protocol and the settings that Moor et al. (2020) published with their code.
@@ -114,5 +170,11 @@ def paper_arguments(name: str) -> dict[str, Any]:
 
 def recipe_for(arguments: Mapping[str, Any], defaults: Recipe) -> Recipe:
     """The ``defaults`` as changed by the estimator's ``objective`` and ``recipe``."""
+    weight = arguments["guide_weight"]
+    if isinstance(weight, str):  # "auto" follows the topology's, but would overpower a loss of the user's.
+        weight = 0 if arguments["extra_loss"] else arguments["topology_weight"]
+    is_unguided = isinstance(weight, Real) and weight == 0
+    if is_unguided or not ARCHITECTURES[arguments["architecture"]].takes_layout:
+        defaults = replace(defaults, **OBJECTIVES["batch"])
     changes = {**OBJECTIVES[arguments["objective"]], **PAPER_RECIPES.get(arguments["recipe"], {})}
     return replace(defaults, **changes)

@@ -70,13 +70,21 @@ class Scaling:
         self.factor[:] = 1
         self.bounds = None
 
-    def fit_basis(self, scaled: np.ndarray, size: int, rng: np.random.Generator) -> None:
-        """Span the leading principal components of some scaled rows, by subspace iteration."""
-        basis = rng.standard_normal((self.n_features, size), np.float32)
+    def fit_basis(self, scaled: np.ndarray, size: int, rng: np.random.Generator, spare: int) -> None:
+        """Span the leading principal components of some scaled rows, by subspace iteration.
+
+        With ``spare`` columns the iteration converges sooner, and the basis is then the components themselves,
+        on which Adam learns faster than on mixtures of them.
+        """
+        basis = rng.standard_normal((self.n_features, min(size + spare, self.n_features)), np.float32)
         with serial_blas():
             for _ in range(_POWER_ITERATIONS):
                 spanning = product(scaled, product(scaled, basis), TRANSPOSE_A)
                 basis = np.ascontiguousarray(np.linalg.qr(spanning).Q)
+            if spare:
+                within = product(scaled, basis)
+                ascending = np.linalg.eigh(product(within, within, TRANSPOSE_A)).eigenvectors
+                basis = product(basis, np.ascontiguousarray(ascending[:, ::-1][:, :size]))
         self.basis = basis * np.float32(np.sqrt(size / self.n_features))
 
     def scale(self, rows: np.ndarray, first_row: int = 0) -> np.ndarray:

@@ -17,7 +17,7 @@ _MIN_QUALITY_ROWS = 3
 
 def score_names(metric: str) -> tuple[str, ...]:
     """What ``score_model`` gives. The decoder restores the user's rows only if the metric keeps them."""
-    if metric_named(metric).keeps_rows:
+    if metric != PRECOMPUTED and metric_named(metric).keeps_rows:
         return (*MEASURES, _RECONSTRUCTION)
     return MEASURES
 
@@ -27,6 +27,7 @@ def rows_to_score(model: Autoencoder, rows: np.ndarray, settings: Mapping[str, A
 
     ``settings`` are those of the model's fit, where they are known.
     """
+    rows = model.as_points(rows)
     if model.far_map:
         return np.flatnonzero(~model.far_map.boundary.excludes(rows))
     radius = settings["outlier_radius"] if settings else None
@@ -37,7 +38,7 @@ def score_model(
     model: Autoencoder, rows: np.ndarray, distances: np.ndarray | None = None
 ) -> dict[str, float]:
     """``embedding_quality`` in the distances that the model learned, and its reconstruction error."""
-    metric = model.scaling.metric.name
+    metric = PRECOMPUTED if model.triangulation else model.scaling.metric.name
     factor = model.scaling.factor if model.scaling.by_column else 1
     codes = model.encode(rows)
     if len(rows) < _MIN_QUALITY_ROWS:

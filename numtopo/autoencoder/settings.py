@@ -11,10 +11,12 @@ import numpy as np
 
 from numtopo.autoencoder.architectures import ARCHITECTURES, Blueprint
 from numtopo.autoencoder.arguments import Arguments, as_layers, as_sizes, given_arguments, is_auto
-from numtopo.autoencoder.recipes import Recipe
+from numtopo.autoencoder.recipes import Guidance, Recipe
 from numtopo.nn import Layer
 from numtopo.runtime.limits import check_memory
 from numtopo.validation import check_integer, check_number
+
+_ROW_MULTIPLE = 32
 
 
 class Stream(IntEnum):
@@ -27,6 +29,8 @@ class Stream(IntEnum):
     SAMPLE = 4
     BASIS = 5
     FAR_ROWS = 6
+    JITTER = 7
+    GUIDED_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Settings:
     hidden: list[int]
     encoder: Sequence[Layer]
     decoder: Sequence[Layer]
+    has_own_encoder: bool
     n_init: int
     may_start_from_pca: bool
 
@@ -54,10 +59,12 @@ class Settings:
     term: str
     max_dim: int
     topology_weight: float
+    guide_weight: float
     extra_loss: Callable[..., Any] | None
 
     # The steps
     batch_size: int
+    n_guided: int  # The further rows in a step, which only the guide term sees.
     learning_rate: float
     n_epochs: int
     epoch_steps: int
@@ -83,7 +90,8 @@ class Settings:
 
     def generator(self, stream: Stream, *number: int) -> np.random.Generator:
         """Random numbers that are independent for each ``stream`` and ``number``."""
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(int(stream), *number)))
+        seed = 0 if self.recipe.guidance and stream == Stream.BASIS else self.seed  # A layout takes no seed.
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), *number)))
 
     def in_place_of(self, arguments: Arguments) -> dict[str, Any]:
         """The ``arguments`` that these settings came from, as JSON, with a value for each "auto"."""
@@ -114,7 +122,7 @@ def resolve(arguments: Arguments, shape: Sequence[int], recipe: Recipe) -> Setti
 
     n_components = check_integer("n_components", arguments["n_components"], 1)
     hidden = as_sizes("hidden", _or_default(arguments["hidden"], recipe.hidden))
-    subspace = _subspace(arguments, recipe, n_features)
+    subspace = _subspace(arguments, recipe, n_rows, n_features)
     _check_size(n_features, subspace, [*hidden, n_components], batch_size)
     row_shape = _row_shape(arguments["image_shape"], shape)
     plan = Blueprint(subspace or n_features, tuple(row_shape), hidden, n_components, recipe)
@@ -122,7 +130,9 @@ def resolve(arguments: Arguments, shape: Sequence[int], recipe: Recipe) -> Setti
     own_encoder = as_layers("encoder", arguments["encoder"])
     own_decoder = as_layers("decoder", arguments["decoder"])
 
-    topology_weight = _or_default(arguments["topology_weight"], recipe.topology_weight)
+    topology_weight = check_number(
+        "topology_weight", _or_default(arguments["topology_weight"], recipe.topology_weight)
+    )
     learning_rate = _or_default(arguments["learning_rate"], recipe.learning_rate)
     return Settings(
         recipe=recipe,
@@ -135,13 +145,16 @@ def resolve(arguments: Arguments, shape: Sequence[int], recipe: Recipe) -> Setti
         hidden=hidden,
         encoder=own_encoder or encoder,
         decoder=own_decoder or decoder,
+        has_own_encoder=bool(own_encoder),
         n_init=_number_of_starts(arguments, recipe),
         may_start_from_pca=recipe.pca_start_below > 0 and not own_encoder and not arguments["max_dim"],
         term=arguments["term"],
-        max_dim=arguments["max_dim"],
-        topology_weight=check_number("topology_weight", topology_weight),
+        max_dim=0 if recipe.guidance else arguments["max_dim"],  # A layout has the whole data's loops.
+        topology_weight=topology_weight,
+        guide_weight=_guide_weight(arguments["guide_weight"], recipe.guidance, topology_weight),
         extra_loss=arguments["extra_loss"],
         batch_size=batch_size,
+        n_guided=_guided_rows(recipe.guidance, n_rows),
         learning_rate=check_number("learning_rate", learning_rate, positive=True),
         n_epochs=n_epochs,
         epoch_steps=epoch_steps,
@@ -177,11 +190,31 @@ def _budget(max_epochs: Any, recipe: Recipe, n_rows: int, steps_per_pass: int) -
     return recipe.n_epochs, round(n_steps / recipe.n_epochs)
 
 
-def _subspace(arguments: Arguments, recipe: Recipe, n_features: int) -> int | None:
+def _guide_weight(given: Any, guidance: Guidance | None, topology_weight: float) -> float:
+    weight = check_number(
+        "guide_weight", _or_default(given, guidance.ratio * topology_weight if guidance else 0)
+    )
+    if weight > 0 and guidance is None:
+        raise ValueError(
+            "guide_weight needs a layout: the objective 'full', no recipe, and no linear architecture."
+        )
+    return weight
+
+
+def _guided_rows(guidance: Guidance | None, n_rows: int) -> int:
+    if guidance is None:
+        return 0
+    wanted = _ROW_MULTIPLE * round(guidance.rows_per_root_row * math.sqrt(n_rows) / _ROW_MULTIPLE)
+    return min(max(wanted, guidance.min_rows_per_step), guidance.max_rows_per_step)
+
+
+def _subspace(arguments: Arguments, recipe: Recipe, n_rows: int, n_features: int) -> int | None:
     """The number of principal components to train in, or None for the columns themselves."""
     takes_subspace = ARCHITECTURES[arguments["architecture"]].takes_subspace
     has_own_code = any(arguments[name] for name in ("encoder", "decoder", "extra_loss"))
     default = recipe.subspace if takes_subspace and not has_own_code else None
+    if default and recipe.guidance and n_rows >= recipe.guidance.narrow_from_rows:
+        default = recipe.guidance.narrow_subspace
     subspace = _or_default(arguments["subspace"], default)
     if subspace is None or check_integer("subspace", subspace, 1) >= n_features:
         return None

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from numtopo.autoencoder.batches import Batches
+from numtopo.autoencoder.guide import Guide
 from numtopo.autoencoder.loop import Trainer
 from numtopo.autoencoder.model import Autoencoder, initial_arrays
 from numtopo.autoencoder.objective import Objective
@@ -20,10 +21,10 @@ _IMITATION_STEPS = 60
 _IMITATION_RATE = 3e-3
 
 
-def choose_start(objective: Objective, batches: Batches, settings: Settings) -> None:
+def choose_start(objective: Objective, batches: Batches, guide: Guide | None, settings: Settings) -> None:
     """Move the objective's untrained model to a better start, where there is one."""
     if settings.n_init > 1:
-        _best_of_several(objective, batches, settings)
+        _best_of_several(objective, batches, guide, settings)
     elif _is_nearly_flat(batches, settings):
         _imitate_pca(objective.model, batches.sample.x, settings)
 
@@ -58,7 +59,7 @@ def _principal_components(x: np.ndarray, count: int) -> np.ndarray:
     return components
 
 
-def _best_of_several(objective: Objective, batches: Batches, settings: Settings) -> None:
+def _best_of_several(objective: Objective, batches: Batches, guide: Guide | None, settings: Settings) -> None:
     """Train briefly from each of ``n_init`` starts, and leave the model where the best one ended."""
     model = objective.model
     brief = dataclasses.replace(
@@ -69,7 +70,7 @@ def _best_of_several(objective: Objective, batches: Batches, settings: Settings)
     for start in range(settings.n_init):
         trainable, statistics = initial_arrays(settings, model.scaling.n_inputs, start)
         model.set_state(trainable | statistics)
-        trainer = Trainer(objective, batches, brief)
+        trainer = Trainer(objective, batches, guide, brief)
         trainer.run(Progress(0, brief.n_steps, verbose=False))
         loss = trainer.history["loss"][-1]
         if loss < lowest_loss:

@@ -16,7 +16,6 @@ class Additional(NamedTuple):
     """A term that training adds to the topological one. Its name is also its key in ``history_``."""
 
     path: str  # "module:Class"
-    ratio: float  # Its default weight, relative to the topology's.
     max_dim: int  # With a higher ``max_dim`` it is left out by default, since it tears loops.
     argument: str | None = None  # The estimator's argument for its weight, if users may set that.
 
@@ -24,10 +23,8 @@ class Additional(NamedTuple):
 TERMS: dict[str, Topological | Additional] = {
     "signature": Topological("numtopo.losses.signature:Signature", max_dim=1),
     "rtd-lite": Topological("numtopo.losses.rtd_lite:RtdLite", max_dim=0),
-    "neighbors": Additional(
-        "numtopo.losses.neighbors:Neighbors", ratio=0.7, max_dim=0, argument="neighbor_weight"
-    ),
-    "density": Additional("numtopo.losses.density:Density", ratio=1.6, max_dim=0, argument="density_weight"),
+    "neighbors": Additional("numtopo.losses.neighbors:Neighbors", max_dim=0, argument="neighbor_weight"),
+    "density": Additional("numtopo.losses.density:Density", max_dim=0, argument="density_weight"),
 }
 
 TOPOLOGICAL_TERMS = tuple(name for name, entry in TERMS.items() if isinstance(entry, Topological))
@@ -37,10 +34,6 @@ LOSS_DIMENSIONS = tuple(range(1 + max(TERMS[name].max_dim for name in TOPOLOGICA
 def additional_terms() -> dict[str, Additional]:
     """In the order in which they are added."""
     return {name: entry for name, entry in TERMS.items() if isinstance(entry, Additional)}
-
-
-def default_ratios() -> dict[str, float]:
-    return {name: entry.ratio for name, entry in additional_terms().items()}
 
 
 @functools.cache

@@ -1,8 +1,7 @@
 """The interface of a loss term.
 
 A term is made once for a fit, from a ``Setup``, and is then evaluated on a ``Comparison`` in every step.
-What it needs to know of the whole data, such as a neighbour graph, belongs in the first, and is prepared in its
-constructor. What changes with the step, such as the batch's row numbers or the progress, belongs in the second.
+What stays the same belongs in the first, and what changes with the step in the second.
 A term keeps no state from step to step: a checkpoint would not hold it.
 """
 
@@ -34,7 +33,7 @@ class Term(ABC):
 
     @staticmethod
     def automatic_weight(ratio: float, topology_weight: float, left_out: Callable[[], float]) -> float:
-        """The weight that "auto" stands for, given the term's ``ratio`` from the table.
+        """The weight that "auto" stands for, given the term's ``ratio`` from the recipe.
 
         ``left_out()`` is the share of the data's variance that a linear map would lose.
         """

@@ -16,6 +16,7 @@ import numpy as np
 from numtopo.autoencoder.arguments import CODE_ARGUMENTS, code_outline, given_arguments
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.autoencoder.scores import score_names
+from numtopo.geometry.metrics import PRECOMPUTED
 from numtopo.quality.measures import HIGHER_IS_BETTER
 from numtopo.sweeps.portable import portable
 from numtopo.sweeps.records import Records
@@ -135,6 +136,8 @@ def sweep(
     grid = DEFAULT_GRID if grid is None else grid
     combinations = _combinations(grid, arguments)
     for metric in grid.get("metric", [arguments["metric"]]):
+        if metric == PRECOMPUTED:
+            raise ValueError("A sweep needs features. For distances alone, use GridSearchCV.")
         check_choice("score", score, score_names(metric))
     workers = Workers(n_workers, client)
     held_out = _held_out_rows(table.shape[0], validation_fraction)

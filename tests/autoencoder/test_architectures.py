@@ -77,7 +77,9 @@ def test_each_architecture_learns_and_is_saved(tmp_path, architecture, topology_
 
 def test_channels_first_or_last(rng):
     X = rng.random((20, 9, 7, 3))
-    model = TopologicalAutoencoder(architecture="convolutional", max_epochs=2, random_state=0)
+    model = TopologicalAutoencoder(
+        architecture="convolutional", objective="batch", max_epochs=2, random_state=0
+    )
     np.testing.assert_allclose(model.fit_transform(np.moveaxis(X, 3, 1)), model.fit_transform(X), atol=0.02)
     with pytest.raises(ValueError, match="needs images"):
         model.fit(X.reshape(20, -1))
@@ -111,10 +113,10 @@ def test_given_distances_take_the_metrics_place(rng):
         TopologicalAutoencoder().fit(X[:9], distances=given)
 
 
-def test_loops_are_kept():
+def test_a_batchs_loops_are_kept():
     t = np.random.default_rng(0).uniform(0, 2 * np.pi, 300)
     X = np.column_stack([2 * np.sin(t), 1.4 * np.sin(2 * t), 0.9 * np.cos(t), 0.5 * np.cos(3 * t)])
-    Z = TopologicalAutoencoder(max_dim=1, random_state=1).fit_transform(X)
+    Z = TopologicalAutoencoder(objective="batch", max_dim=1, random_state=1).fit_transform(X)
     assert (np.diff(nt.rips_persistence(Z).diagrams[1]) > 0.3).sum() == 1
     assert nt.embedding_quality(X, Z, diagram_points=300)["wasserstein_1"] < 0.7
 

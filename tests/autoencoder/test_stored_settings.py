@@ -56,7 +56,7 @@ def test_a_checkpoints_settings_win(tmp_path, use_defaults):
     assert description(path)["settings"] == whole.settings_
     use_defaults(CHANGED)
     assert fit().settings_ != whole.settings_
-    with pytest.raises(ValueError, match="batch_size was 128, not 16"):
+    with pytest.raises(ValueError, match=f"batch_size was {BRIEF.batch_size}, not 16"):
         fit(checkpoint=path, batch_size=16)
     resumed = fit(checkpoint=path, learning_rate=BRIEF.learning_rate)
     assert (resumed.transform(X) == whole.transform(X)).all()

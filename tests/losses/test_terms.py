@@ -11,7 +11,7 @@ import numtopo as nt
 from numtopo.autoencoder.recipes import DEFAULTS
 from numtopo.geometry.space import as_space
 from numtopo.losses.comparison import Comparison
-from numtopo.losses.table import TERMS, Additional, default_ratios, term_class
+from numtopo.losses.table import TERMS, Additional, term_class
 from numtopo.losses.term import Setup, Term
 
 
@@ -82,12 +82,12 @@ CLOUD = np.random.default_rng(0).normal(size=(128, 4))
 
 @pytest.fixture
 def add_flatness(monkeypatch):
-    """Add the row to the table, and read the defaults from that again, as an import would."""
+    """Add the row to the table, and its ratio to the defaults."""
 
     def add(**fields):
-        row = Additional(f"{__name__}:Flatness", ratio=100.0, max_dim=1, **fields)
+        row = Additional(f"{__name__}:Flatness", max_dim=1, **fields)
         monkeypatch.setitem(TERMS, "flatness", row)
-        defaults = dataclasses.replace(DEFAULTS, term_ratios=default_ratios())
+        defaults = dataclasses.replace(DEFAULTS, term_ratios={**DEFAULTS.term_ratios, "flatness": 10_000.0})
         monkeypatch.setattr("numtopo.autoencoder.estimator.DEFAULTS", defaults)
 
     return add
@@ -109,7 +109,8 @@ def test_a_class_and_a_row_add_a_term(add_flatness):
         "topology": settings["topology_weight"],
         "neighbors": settings["neighbor_weight"],
         "density": settings["density_weight"],
-        "flatness": 100 * settings["topology_weight"],
+        "flatness": 10_000 * settings["topology_weight"],
+        "guide": settings["guide_weight"],
     }
     expected = sum(weight * np.array(model.history_[name]) for name, weight in weights.items())
     np.testing.assert_allclose(model.history_["loss"], expected, rtol=1e-6)
@@ -118,7 +119,7 @@ def test_a_class_and_a_row_add_a_term(add_flatness):
 
 def test_an_argument_gives_users_its_weight(add_flatness):
     add_flatness(argument="flatness_weight")
-    assert WithFlatness().fit(CLOUD).settings_["flatness_weight"] == 100 * DEFAULTS.topology_weight
+    assert WithFlatness().fit(CLOUD).settings_["flatness_weight"] == 10_000 * DEFAULTS.topology_weight
     assert aspect(WithFlatness(0).fit_transform(CLOUD)) > 0.5
     with pytest.raises(ValueError, match="flatness_weight must be"):
         WithFlatness(-1).fit(CLOUD)
