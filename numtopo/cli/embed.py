@@ -45,7 +45,9 @@ def run(arguments: Namespace) -> None:
     fitted = tables[0]
     scored = tables[-1]  # A data set's test rows.
     distances = None
-    if arguments.distances:
+    if getattr(arguments, "metric", None) == PRECOMPUTED and not arguments.distances:
+        distances = fitted.features
+    elif arguments.distances:
         distances = read_distances_of(fitted, Path(arguments.distances))
         scored = fitted  # Only its rows have distances.
     model = estimator_for(arguments, fitted)
@@ -88,7 +90,7 @@ def _fit(
     try:
         model.fit(
             table.named_features(),
-            distances=distances,
+            distances=None if distances is table.features else distances,
             checkpoint=checkpoint,
             checkpoint_seconds=arguments.checkpoint_seconds,
             resume=True,
@@ -108,7 +110,8 @@ def _report(data_name: str, model: TopologicalAutoencoder, table: Table, seconds
     far_map = model.model_.far_map
     if far_map is not None:
         fate = "are embedded at their own distance, and left out of training and the scores"
-        far_cells = mention_far_rows(table, model.far_rows_, far_map.boundary, fate)
+        boundary = None if model.model_.triangulation else far_map.boundary
+        far_cells = mention_far_rows(table, model.far_rows_, boundary, fate)
     return {
         "data": data_name,
         "fingerprint": model.fingerprint_,

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from numtopo.autoencoder.estimator import TopologicalAutoencoder
 from numtopo.cli.notes import mention_dominant_columns
-from numtopo.geometry.metrics import metric_named
+from numtopo.geometry.metrics import PRECOMPUTED, metric_named
 from numtopo.io.columns import Table
 
 
@@ -16,7 +16,7 @@ def estimator_for(arguments: Namespace, table: Table) -> TopologicalAutoencoder:
     model.set_params(verbose=not arguments.quiet, image_shape=table.row_shape if holds_images else None)
     given = {name: getattr(arguments, name) for name in model.get_params() if name in arguments}
     model.set_params(**given)
-    units_matter = metric_named(model.metric).degree > 0
+    units_matter = model.metric != PRECOMPUTED and metric_named(model.metric).degree > 0
     if units_matter and not model.standardize:
         mention_dominant_columns(table)
     return model

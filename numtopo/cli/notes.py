@@ -23,11 +23,12 @@ _FEW_COLUMNS_SHARE = 0.25
 
 
 def mention_far_rows(
-    table: Table, far_rows: np.ndarray, boundary: Boundary, fate: str
+    table: Table, far_rows: np.ndarray, boundary: Boundary | None, fate: str
 ) -> list[dict[str, Any]]:
     """Name the ``far_rows`` that lie past ``boundary``, and say their ``fate``, which completes "They …".
 
-    Returns the first of them for a report, each with the cell that puts it farthest out.
+    Returns the first of them for a report, each with the cell that puts it farthest out. For a matrix of
+    distances there is no ``boundary``, and that cell is the row's largest.
     """
     n_rows, n_columns = table.features.shape
     n_reported = int(np.clip(_SAMPLE_ENTRIES // n_columns, _NAMED_ROWS, _REPORTED_ROWS))
@@ -44,9 +45,9 @@ def mention_far_rows(
     return cells
 
 
-def _farthest_cells(table: Table, places: np.ndarray, boundary: Boundary) -> list[dict[str, Any]]:
+def _farthest_cells(table: Table, places: np.ndarray, boundary: Boundary | None) -> list[dict[str, Any]]:
     rows = as_floats(table.features[places])
-    columns = boundary.farthest_columns(rows)
+    columns = boundary.farthest_columns(rows) if boundary else rows.argmax(axis=1)
     return [
         {"row": int(place) + 1, "column": table.feature_name(column), "value": float(row[column])}
         for place, row, column in zip(places, rows, columns, strict=True)

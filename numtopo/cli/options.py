@@ -15,7 +15,7 @@ from numtopo.autoencoder.choices import (
     TOPOLOGICAL_TERMS,
 )
 from numtopo.choices import DEVICES, LAYOUTS, RIPS_DIMENSIONS
-from numtopo.geometry.metrics import METRIC_CHOICES, METRICS
+from numtopo.geometry.metrics import METRIC_CHOICES
 from numtopo.io.formats import DECIMAL_MARKS, EMBEDDING_SUFFIXES, READABLE_FORMATS
 
 
@@ -222,17 +222,17 @@ def _add_training(parser: ArgumentParser) -> Any:
     add = group.add_argument
     add("--n-components", type=int, metavar="N", help="the embedding's dimension (default: 2)")
     add("--standardize", action="store_true", help="divide each column by its standard deviation")
-    add("--metric", choices=METRICS, help=f"the data's distance {_FIRST_IS_DEFAULT}")
+    add("--metric", choices=METRIC_CHOICES, help=f"the data's distance {_FIRST_IS_DEFAULT}")
     add(
         "--max-dim",
         type=int,
         choices=LOSS_DIMENSIONS,
-        help=f"the highest dimension to keep: components, then loops {_FIRST_IS_DEFAULT}",
+        help=f"with --objective batch or paper, 1 adds a batch's loops to the loss {_FIRST_IS_DEFAULT}",
     )
     add("--architecture", choices=ARCHITECTURES, help=f"the kind of network {_FIRST_IS_DEFAULT}")
     add("--image-shape", type=_list_of(int), metavar="H,W", help="the shape of a row, for convolutions")
     add("--hidden", type=_list_of(int), metavar="N,N", help="the widths of the encoder's hidden layers")
-    add("--objective", choices=OBJECTIVES, help=f"which terms the loss has {_FIRST_IS_DEFAULT}")
+    add("--objective", choices=OBJECTIVES, help=f"only full sees the whole data {_FIRST_IS_DEFAULT}")
     add("--term", choices=TOPOLOGICAL_TERMS, help=f"the topological loss {_FIRST_IS_DEFAULT}")
     add("--max-epochs", type=int, metavar="N", help="passes over the data (default: a budget of steps)")
     add("--patience", type=int, metavar="N", help="stop after N epochs with no better held-out loss")
