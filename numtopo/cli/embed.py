@@ -149,11 +149,14 @@ def _score(model: TopologicalAutoencoder, table: Table, distances: Any, which_ro
 
 def _audit(model: TopologicalAutoencoder, table: Table, distances: Any, embedding: np.ndarray) -> Audit:
     """Of all the fitted rows, in the distances that the model learned."""
-    scaling = model.model_.scaling
+    assert model.settings_ is not None
+    has_searched = model.settings_["guide_weight"] > 0  # Only a layout looks for loops.
+    loops = model.loops_ if has_searched else None
     if distances is not None:
-        return audit(distances, embedding, PRECOMPUTED)
+        return audit(distances, embedding, PRECOMPUTED, loops=loops)
+    scaling = model.model_.scaling
     rows = scaled_columns(table.features, scaling.factor) if scaling.by_column else table.features
-    return audit(rows, embedding, model.metric)
+    return audit(rows, embedding, model.metric, loops=loops)
 
 
 def _draw(

@@ -58,9 +58,18 @@ def test_evaluate_refuses_before_it_works(command, options, message):
 
 
 @pytest.mark.usefixtures("files")
-@pytest.mark.parametrize("options", [(), ("--metric", "cosine"), ("--distances", "d.npy")])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("x.csv",),
+        ("x.csv", "--objective", "batch"),
+        ("x.csv", "--metric", "cosine"),
+        ("x.csv", "--distances", "d.npy"),
+        ("d.npy", "--metric", "precomputed"),
+    ],
+)
 def test_embed_audits_its_map_in_its_metric(command, options):
-    status, out, _ = command("embed", "x.csv", "--out", "run", *options, *QUICK)
+    status, out, _ = command("embed", *options, "--out", "run", *QUICK)
     record = json.loads(Path("run/report.json").read_text())["audit"]
     assert status == 0
     assert out.splitlines()[-len(record["sentences"]) :] == record["sentences"]
@@ -69,6 +78,13 @@ def test_embed_audits_its_map_in_its_metric(command, options):
     assert [loop["verdict"] for loop in record["loops"]] == [loop.verdict for loop in expected.loops]
     assert record["row_errors"]["mean"] == pytest.approx(expected.row_errors.mean(), rel=0.01)
     assert Path("run/map.html").exists()
+
+
+@pytest.mark.usefixtures("files")
+def test_embed_does_not_search_for_loops_twice(command, monkeypatch):
+    monkeypatch.setattr("numtopo.quality.audit.auditor.find_loops", None)
+    report = json.loads(command("embed", "x.csv", "--out", "run", "--json", *QUICK)[1])
+    assert len(report["audit"]["loops"]) == 1
 
 
 def test_embed_audits_two_rows(command):
