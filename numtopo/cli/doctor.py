@@ -22,7 +22,7 @@ _NO_CACHE = "none: no folder is writable, so set NUMBA_CACHE_DIR to one"
 # Between them, these use every kernel of training.
 _TRAINING_VARIANTS: list[dict[str, Any]] = [
     {"subspace": 4},
-    {"max_dim": 1},
+    {"objective": "batch", "max_dim": 1},
     {"term": "rtd-lite"},
     {"recipe": "mnist", "architecture": "convolutional"},
 ]

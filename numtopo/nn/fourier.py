@@ -66,7 +66,21 @@ class Fourier(DenseOnFeatures):
         return Initial(trainable, {prefix + "waves": waves}, self.units)
 
     def features(self, parameters: Parameters, prefix: str, x: Any) -> Any:
-        """The batch ``x``, with its waves as further columns."""
+        """A batch with its waves as further columns.
+
+        Parameters
+        ----------
+        parameters : Parameters
+            They hold the ``waves``.
+        prefix : str
+            What the names of the layer's arrays begin with.
+        x : array of shape (n_rows, n_inputs)
+            The batch, which autograd may be tracing.
+
+        Returns
+        -------
+        array of shape (n_rows, n_inputs + n_waves)
+        """
         waves = parameters.statistics[prefix + "waves"]
         inputs = np.ascontiguousarray(getval(x), waves.dtype)
         n_inputs = len(waves) - 1
