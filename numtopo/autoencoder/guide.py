@@ -39,18 +39,17 @@ class Guide:
         self._settings = settings
         self._guidance = settings.recipe.guidance
         self._jitter = None
-        if (
-            batches.prepared is not None and not layout.is_projection
-        ):  # Data too large to hold is not learned by heart.
+        # Data too large to hold is not learned by heart, and a projection holds for new rows as it is.
+        if batches.prepared is not None and not layout.is_projection:
             self._jitter = self._plan_jitter(batches.prepared[0], layout.neighbors)
 
     def _plan_jitter(self, inputs: np.ndarray, neighbors: np.ndarray) -> Jitter:
         reaches = _distances_to(inputs, neighbors[:, :_REACH_NEIGHBOR][:, -1])
         self.spacing = float(np.median(reaches) or reaches.mean())
         # In few dimensions a new row lies much nearer to one training row than to the rest, and needs little.
-        evenness = _distances_to(inputs, neighbors[:, 0]).mean() / (
-            _distances_to(inputs, neighbors[:, -1]).mean() or 1
-        )
+        to_first = _distances_to(inputs, neighbors[:, 0]).mean()
+        to_last = _distances_to(inputs, neighbors[:, -1]).mean()
+        evenness = to_first / (to_last or 1)
         by_dimension = min(1, float(evenness / _HIGH_EVENNESS) ** 2)
         strength = by_dimension * min(1, np.sqrt(self._guidance.full_jitter_rows / len(inputs)))
         rng = self._settings.generator(Stream.JITTER)

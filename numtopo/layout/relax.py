@@ -12,9 +12,7 @@ from numtopo.layout.sketch import Sketch
 from numtopo.runtime.blas import serial_blas
 
 N_STEPS = 240
-EVEN_ATTRACTION = (
-    1.5  # More opens gaps between the clusters of a cloud, and breaks a sheet or a ring into beads.
-)
+EVEN_ATTRACTION = 1.5  # More opens gaps between the clusters of a cloud, and breaks a sheet into beads.
 _SLOW_EVERY = 3
 _POOL_ROWS = 4096
 _PAIRS_PER_STEP = 5_000_000
@@ -22,16 +20,18 @@ _MOST_SAMPLED = 640
 _LEAST_SAMPLED = 128
 
 _FIRST_WIDTH = 0.3  # In radii.
-_LAST_WIDTH = 1.0  # Divided by a root of the number of rows.
 _NARROWING = 0.7  # The share of the steps over which the width falls, and the slow terms come in.
 _FIRST_SLOW_SHARE = 0.08
 _FIRST_ATTRACTION = 16
 _EXAGGERATED = 0.3  # The share of the steps over which the attraction falls to its last value.
-_OWN_CROWDING = 0.6
+_OWN_CROWDING = 0.6  # As `Stage.own_share`.
 _RATE = 0.5
+_LAST_RATE_SHARE = 0.05
+_LEAST_SPRING = 0.02  # Bounds the step of a row whose neighbours are all far away.
 _COOLING = 0.3  # The share of the steps over which the rate falls.
 _TREE_WIDTH = 0.7
 _DENSITY_SIGMA = 0.1  # As in the measure kl_0.1.
+_OWN_DENSITY = 0.05  # What a pivot adds to its own density.
 _SQUARED_DIAMETER = 16  # Of a layout, in its variances.
 
 
@@ -60,7 +60,7 @@ def relax(
     axes = tuple(range(n_components))
     pool_size = min(n_rows, _POOL_ROWS)
     n_sampled = min(pool_size, _MOST_SAMPLED, max(_LEAST_SAMPLED, _PAIRS_PER_STEP // n_rows))
-    last_width = _LAST_WIDTH / n_rows ** (2 / 3 / max(n_components, 2))
+    last_width = n_rows ** (-2 / 3 / max(n_components, 2))  # A few times the spacing of evenly spread rows.
     wanted = _data_densities(sketch)
     distances = in_tiles(sketch.distances)
 
@@ -103,12 +103,12 @@ def _column_means(matrix: np.ndarray) -> np.ndarray:
 
 
 def _data_densities(sketch: Sketch) -> np.ndarray:
-    """Each row's density among the pivots other than itself, with a mean of 1."""
+    """Each row's density among the pivots, with a mean of 1."""
     diameter = sketch.distances[sketch.pivots].max() or 1
     bells = np.square(sketch.distances)
     bells *= np.float32(-1 / (_DENSITY_SIGMA * diameter**2))
     densities = np.exp(bells, out=bells).sum(axis=1)
-    densities[sketch.pivots] -= 0.95
+    densities[sketch.pivots] -= 1 - _OWN_DENSITY
     return densities / (densities.mean() or 1)
 
 
@@ -126,15 +126,14 @@ def _slow_weights(balance: Balance, share: float, pivots: np.ndarray, densities:
 
 def _stage(balance: Balance, progress: float, width: float, slow_share: float, crowding: float) -> Stage:
     slow_stiffness = slow_share * (balance.distances + 3 * balance.density) + balance.trees / _TREE_WIDTH**2
+    attraction = np.interp(progress, (0, _EXAGGERATED), (_FIRST_ATTRACTION, balance.attraction))
     return Stage(
         width=np.float32(width),
-        attraction=np.float32(
-            np.interp(progress, (0, _EXAGGERATED), (_FIRST_ATTRACTION, balance.attraction))
-        ),
+        attraction=np.float32(attraction),
         core=np.float32(width * min(1, np.sqrt(EVEN_ATTRACTION / balance.attraction))),
         own_share=np.float32(_OWN_CROWDING if progress > 0 else 1),
         mean_crowding=np.float32(crowding),
         # The slow forces lag, so they count once for each step that they stay the same.
-        stiffness=np.float32(_SLOW_EVERY * slow_stiffness + 0.02 / width**2),
-        rate=np.float32(_RATE * min(1, (1 - progress) / _COOLING + 0.05)),
+        stiffness=np.float32(_SLOW_EVERY * slow_stiffness + _LEAST_SPRING / width**2),
+        rate=np.float32(_RATE * min(1, (1 - progress) / _COOLING + _LAST_RATE_SHARE)),
     )

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from numtopo.layout.rings import N_ARCS, Ring
+from numtopo.layout.rings import Ring
 from numtopo.layout.sketch import Sketch
 
 _TURNS = np.exp(2j * np.pi * np.arange(24) / 24)
 _SKETCH_WEIGHT = 0.02  # Of a row's old place, beside a weight of 1 for its place on a ring.
 _OVERLAP_COST = 2
 _REDRAWN_SHARE = 0.75  # The rest of the way to the data's distances shapes a ring, and cannot close it.
-_LEAST_HOLE = 0.3
-_NESTED = 0.9
+_LEAST_HOLE = 0.3  # In radii: how near to its centre an open ring may come.
+_NESTED = 0.9  # The share of a ring's radius within which another lies inside it.
 _LARGE_SHARE = 0.08  # Of the rows. Smaller rings give way to each other by themselves.
 _CLEARANCE = 1.35  # Times the sum of two radii.
 
@@ -43,11 +43,9 @@ def _groups(rings: Sequence[Ring], places: np.ndarray) -> list[list[Ring]]:
         is_taken = np.zeros(len(places), bool)
         while waiting:
             is_taken[group[-1].members().rows] = True
-            ties = [
-                is_taken[ring.members().rows].sum()
-                or any(_collide(ring, other, places) for other in group) / 2
-                for ring in waiting
-            ]
+            ties = [is_taken[ring.members().rows].sum() for ring in waiting]
+            if not any(ties):
+                ties = [any(_collide(ring, other, places) for other in group) for ring in waiting]
             if not any(ties):
                 break
             group.append(waiting.pop(int(np.argmax(ties))))
@@ -69,7 +67,7 @@ def _collide(first: Ring, second: Ring, places: np.ndarray) -> bool:
 def _is_open(ring: Ring, places: np.ndarray) -> bool:
     """Whether the ring's arcs go once round their centre, in order and at a distance."""
     members = ring.members()
-    arcs = (members.phase * (N_ARCS / (2 * np.pi))).astype(int)
+    arcs = members.arcs()
     corners = np.array([places[members.rows[arcs == arc]].mean() for arc in np.unique(arcs)])
     corners -= corners.mean()
     steps = np.angle(np.roll(corners, -1) * corners.conj())

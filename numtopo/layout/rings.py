@@ -10,8 +10,8 @@ from numtopo.layout.source import Source
 
 N_ARCS = 16
 _FADING = 0.3  # In a ring's radii: how fast its pull on the rows beside it falls off.
-_CELLS = 6
-_SURFACE_SHARE = 0.8
+_CELLS = 6  # Along each phase.
+_SURFACE_SHARE = 0.8  # Of the cells of two phases.
 
 
 class Ring(NamedTuple):
@@ -21,6 +21,10 @@ class Ring(NamedTuple):
     phase: np.ndarray
     share: np.ndarray  # 1 for a member, which lies on the loop, and less with the distance from it.
     radius: float
+
+    def arcs(self) -> np.ndarray:
+        """The number of the arc that each row lies on."""
+        return (self.phase * (N_ARCS / (2 * np.pi))).astype(int)
 
     def members(self) -> "Ring":
         on_loop = self.share == 1
@@ -79,14 +83,19 @@ def _ring_of(loop: Loop, near: _Nearness, limits: np.ndarray) -> Ring:
     return Ring(rows, loop.phase[rows], np.exp(-beyond / (_FADING * near.radius)), near.radius)
 
 
-def along_rings(
-    weights: np.ndarray, neighbors: np.ndarray, rings: Sequence[Ring], share: float
-) -> np.ndarray:
-    """The ``weights`` of each row's ``neighbors``, times ``share`` on a ring, and 0 across one."""
-    factors = np.ones_like(weights)
+def ring_factors(neighbors: np.ndarray, rings: Sequence[Ring], share: float, is_noisy: bool) -> np.ndarray:
+    """A factor for the attraction of each row's ``neighbors``: at most ``share`` on a ring, and 0 across one.
+
+    On a noisy ring it is less still where the rows are few, or they would gather into beads.
+    """
+    factors = np.ones(neighbors.shape, np.float32)
     for ring in map(Ring.members, rings):
+        shares = np.full(len(ring.rows), share)
+        if is_noisy:
+            arcs = ring.arcs()
+            shares *= np.minimum(1, np.bincount(arcs)[arcs] * N_ARCS / len(arcs))
         phase = np.full(len(neighbors), np.nan)
         phase[ring.rows] = ring.phase
         is_across = np.cos(phase[neighbors[ring.rows]] - ring.phase[:, None]) < 0
-        factors[ring.rows] = np.where(is_across, 0, np.minimum(factors[ring.rows], share))
-    return weights * factors
+        factors[ring.rows] = np.where(is_across, 0, np.minimum(factors[ring.rows], shares[:, None]))
+    return factors

@@ -11,7 +11,7 @@ from numtopo.layout.graph import neighbor_graph, neighbor_weights, tree_graph
 from numtopo.layout.hoops import Hoops
 from numtopo.layout.relax import EVEN_ATTRACTION, N_STEPS, Balance, relax
 from numtopo.layout.ring_sketch import with_rings
-from numtopo.layout.rings import along_rings, drawable_rings
+from numtopo.layout.rings import drawable_rings, ring_factors
 from numtopo.layout.sketch import Sketch, flat_sketch, local_dimension, recall, unrolled_sketch
 from numtopo.layout.source import Source
 
@@ -76,9 +76,8 @@ def lay_out(source: Source, n_components: int, balance: Balance, watcher: Watche
     balance = _suited(balance, recall(sketch.places, neighbors, shuffled), thickness, source.n_rows)
 
     watcher.begin("Laying out", N_STEPS)
-    weights = along_rings(
-        neighbor_weights(neighbors), neighbors.rows, rings, EVEN_ATTRACTION / balance.attraction
-    )
+    weights = neighbor_weights(neighbors)
+    weights *= ring_factors(neighbors.rows, rings, EVEN_ATTRACTION / balance.attraction, thickness > _SHEET)
     graph = neighbor_graph(neighbors.rows, weights, [loop.rows for loop in loops])
     hoops = Hoops(rings, sketch.places) if rings else None
     places = relax(sketch, graph, tree_graph(source, shuffled), hoops, balance, shuffled, watcher.advance)
