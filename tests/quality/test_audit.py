@@ -92,6 +92,15 @@ def test_a_kink_is_no_crossing():
     assert verdicts(nt.audit(on_circle(angles), Z)) == ["kept"]
 
 
+def test_a_bystander_with_a_phase_tears_nothing():
+    angles = np.append(np.linspace(0.2, 2 * np.pi - 0.2, 72), 0)
+    ring = on_circle(angles)
+    Z = ring.copy()
+    Z[-1] = [2.5, 0]
+    loop = SimpleNamespace(rows=np.arange(72), phase=angles, p_value=0)
+    assert verdicts(nt.audit(ring, Z, loops=[loop])) == ["kept"]
+
+
 def test_the_datas_own_gap_is_no_tear():
     noisy, angles = circle(1000, 20)
     noisy = noisy[angles > 0.55]

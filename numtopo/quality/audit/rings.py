@@ -21,6 +21,7 @@ class Ring(NamedTuple):
 
     rows: np.ndarray
     phase: np.ndarray
+    cycle: np.ndarray  # Those of the rows that form the loop's cycle, in its order.
 
     @classmethod
     def of(cls, cycle: np.ndarray, phase: np.ndarray, limit: int, rng: np.random.Generator) -> "Ring":
@@ -31,10 +32,11 @@ class Ring(NamedTuple):
         sorted_bins = bins[by_bin]
         place_in_bin = np.arange(len(bins)) - sorted_bins.searchsorted(sorted_bins)
         drawn = members[by_bin[np.argsort(place_in_bin, kind="stable")[:limit]]]
-        rows = np.union1d(drawn, cycle[~np.isnan(phase[cycle])])
+        cycle = cycle[~np.isnan(phase[cycle])]
+        rows = np.union1d(drawn, cycle)
         angles = phase[rows] % TURN
         order = np.argsort(angles, kind="stable")
-        return cls(rows[order], angles[order])
+        return cls(rows[order], angles[order], cycle)
 
     def arcs(self, shift: float = 0.0, count: int = N_ARCS) -> list[np.ndarray]:
         """The places in each of ``count`` equal arcs that has any. The cuts move on by ``shift`` of an arc."""
@@ -53,15 +55,18 @@ class Ring(NamedTuple):
     def shortest_way_round(self, distances: np.ndarray) -> np.ndarray:
         """The places along the closed path round the phase whose longest step is shortest.
 
-        A step leads to the next row, or to any whose phase is within an arc. The path closes with the shortest
-        step that winds round, together with the spanning tree of the steps. If none does, it is empty.
+        A step leads to the next row by phase or on the cycle, or to any whose phase is within an arc. The path
+        closes with the shortest step that winds round, together with the spanning tree of the steps. If none
+        does, it is empty.
         """
         n = len(self.rows)
         turning = wrapped(self.phase[None, :] - self.phase[:, None])
         is_step = abs(turning) <= TURN / N_ARCS
-        following = np.roll(np.arange(n), -1)
-        is_step[np.arange(n), following] = True
-        is_step[following, np.arange(n)] = True
+        by_row = np.argsort(self.rows)
+        on_cycle = by_row[self.rows.searchsorted(self.cycle, sorter=by_row)]
+        before, after = np.concatenate([sides(np.arange(n)), sides(on_cycle)]).T
+        is_step[before, after] = True
+        is_step[after, before] = True
         lengths = np.where(is_step, distances, np.finfo(float).max)
         edges, _ = spanning_tree(Space(read_only(lengths), PRECOMPUTED, lengths.dtype))
         tree = csr_array((np.ones(n - 1), tuple(edges.T)), (n, n))

@@ -89,7 +89,7 @@ def _own_rows(spaces: Spaces, loop: Any, rng: np.random.Generator) -> tuple[Ring
     width = _BAND * lengths_of(sides(cycle), in_data).max()
     near = np.flatnonzero(in_data[:n, cycle].min(axis=1) <= width)
     among_near = np.ix_(near, near)
-    return Ring(ring.rows[near], ring.phase[near]), in_data[among_near], in_map[among_near]
+    return Ring(ring.rows[near], ring.phase[near], ring.cycle), in_data[among_near], in_map[among_near]
 
 
 def _centre_line(
