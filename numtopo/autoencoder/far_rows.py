@@ -105,6 +105,8 @@ def find_far_rows(
     limit = _limit(squares, radius, common_reach)
     is_far = squares > limit**2
     if typical_reach and np.median(squares[~is_far]) > (_VAST * common_reach) ** 2:
+        if _are_measurements(deviations[(deviations[:, -1] * weights).argmax()]):
+            return None  # Tight clusters, each far out in columns of its own.
         _refuse_spoilt_table(table, columns, unbounded, int(squares.argmax()))
     if not is_far.any():
         return None
@@ -171,6 +173,11 @@ def _reaches(deviations: np.ndarray) -> tuple[float, float]:
     if is_dense:
         common = np.where(common > _VAST * typical_reach, typical, common)
     return typical_reach, float(np.linalg.norm(common))
+
+
+def _are_measurements(deviations: np.ndarray) -> bool:
+    """Whether a column's wildest cells are many and differ from each other, which fill values do not."""
+    return len(np.unique(deviations[deviations > deviations[-1] / 2])) >= _MIN_EVIDENCE
 
 
 def _refuse_spoilt_table(

@@ -174,6 +174,11 @@ def test_a_column_with_many_missing_cells(n_missing, value, standardize):
     assert quick(standardize=standardize).fit(X).far_rows_.tolist() == [*range(n_missing), 599]
 
 
+def test_tight_clusters_far_apart_are_no_fill_values(rng):
+    X = rng.normal(size=(900, 10)) + 300 * np.eye(10)[np.arange(900) % 3]
+    assert quick().fit(X).far_rows_.size == 0
+
+
 def test_a_table_with_hardly_a_clean_row_is_refused():
     X, _ = spoil(clusters(200, 3000), -9999, share=0.002)
     with pytest.raises(ValueError, match=r"Nearly every row .* such as -9999"):
