@@ -12,18 +12,25 @@ _SKETCH_WEIGHT = 0.02  # Of a row's old place, beside a weight of 1 for its plac
 _OVERLAP_COST = 2
 _REDRAWN_SHARE = 0.75  # The rest of the way to the data's distances shapes a ring, and cannot close it.
 _LEAST_HOLE = 0.3  # In radii: how near to its centre an open ring may come.
+_OVERLAPPING = 0.25  # The share of their distance below which two rows lie on each other.
+_BEYOND_NOISE = 2.5  # Times a row's distance from the nearest pivot.
 _NESTED = 0.9  # The share of a ring's radius within which another lies inside it.
 _LARGE_SHARE = 0.08  # Of the rows. Smaller rings give way to each other by themselves.
 _CLEARANCE = 1.35  # Times the sum of two radii.
 
 
 def with_rings(sketch: Sketch, rings: Sequence[Ring]) -> Sketch:
-    """A plane sketch in which each ring is open, and those that share rows lie side by side."""
+    """A plane sketch in which each ring is open, and those that share rows lie side by side.
+
+    It is the same object if they were so already.
+    """
     places = sketch.places[:, 0] + 1j * sketch.places[:, 1]
     distances = sketch.distances.copy()
+    is_redrawn = False
     for group in _groups(rings, places):
-        if len(group) == 1 and _is_open(group[0], places):
+        if all(_is_open(ring, places) for ring in group) and not _overlap(group, places, sketch):
             continue
+        is_redrawn = True
         places, shares = _redrawn(group, places)
         # The data's own distances would pull the rings shut from within, and apart from without.
         rows = np.flatnonzero(shares)
@@ -31,6 +38,8 @@ def with_rings(sketch: Sketch, rings: Sequence[Ring]) -> Sketch:
         as_one = np.average(distances[rows], axis=0, weights=shares[rows])
         wanted = as_one + shares[sketch.pivots] * (drawn - as_one)
         distances[rows] += _REDRAWN_SHARE * shares[rows, None] * (wanted - distances[rows])
+    if not is_redrawn:
+        return sketch
     return Sketch(np.column_stack([places.real, places.imag]).astype(np.float32), sketch.pivots, distances)
 
 
@@ -62,6 +71,18 @@ def _collide(first: Ring, second: Ring, places: np.ndarray) -> bool:
     inner, outer = sorted((first.radius, second.radius))
     is_nested = apart + inner < _NESTED * outer
     return bool(apart < inner + outer and not is_nested)
+
+
+def _overlap(group: Sequence[Ring], places: np.ndarray, sketch: Sketch) -> bool:
+    """Whether the group has several rings, and rows of them that are far apart lie on each other."""
+    rows = np.unique(np.concatenate([ring.members().rows for ring in group]))
+    on_rings = np.isin(sketch.pivots, rows)
+    if len(group) == 1 or not on_rings.any():
+        return False
+    true = sketch.distances[np.ix_(rows, on_rings)]
+    drawn = abs(places[rows, None] - places[sketch.pivots[on_rings]])
+    far = max(min(ring.radius for ring in group) / 2, _BEYOND_NOISE * np.median(true.min(axis=1)))
+    return bool(((true > far) & (drawn < _OVERLAPPING * true)).any())
 
 
 def _is_open(ring: Ring, places: np.ndarray) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from numtopo.geometry.classical_scaling import landmark_axes
+from numtopo.geometry.distances import pairwise_distances
 from numtopo.geometry.neighbors.exact import nearest_among
 from numtopo.geometry.neighbors.lists_cpu import Neighbors
 from numtopo.geometry.space import as_space
@@ -89,7 +90,15 @@ def _path_lengths(neighbors: Neighbors, pivots: np.ndarray, unit: float) -> np.n
     return np.ascontiguousarray(dijkstra(graph, directed=False, indices=pivots).T, np.float32)
 
 
+def worst_error(sketch: Sketch) -> float:
+    """The root mean square error of the distances of the row that the sketch places worst."""
+    return float(np.sqrt(np.square(_errors(sketch)).mean(axis=1).max()))
+
+
 def _stress(sketch: Sketch) -> float:
     """The error of the sketch's distances, relative to their size."""
-    drawn = np.linalg.norm(sketch.places[:, None] - sketch.places[sketch.pivots], axis=2)
-    return float(np.sqrt(np.square(drawn - sketch.distances).sum() / np.square(sketch.distances).sum()))
+    return float(np.sqrt(np.square(_errors(sketch)).sum() / np.square(sketch.distances).sum()))
+
+
+def _errors(sketch: Sketch) -> np.ndarray:
+    return pairwise_distances(sketch.places, sketch.places[sketch.pivots]) - sketch.distances

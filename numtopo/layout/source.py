@@ -36,6 +36,11 @@ class Source:
         radius = float(np.sqrt(np.square(bounded.among(sample), dtype=float).mean() / 2))
         return replace(self, unit=bounded.unit * (radius or 1.0))
 
+    def take(self, rows: np.ndarray) -> "Source":
+        """The source of the ``rows`` with these numbers."""
+        points = self.points[np.ix_(rows, rows) if self.metric == PRECOMPUTED else rows]
+        return Source(points, self.metric, None if self.residuals is None else self.residuals[rows])
+
     def among(self, rows: np.ndarray) -> np.ndarray:
         """The distances between the ``rows`` with these numbers, as a read-only matrix of float32."""
         return read_only(self._completed(self._raw_among(rows), rows, rows))

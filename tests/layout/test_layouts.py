@@ -100,3 +100,26 @@ def test_the_order_of_the_rows_changes_little(rng):
     order = rng.permutation(1000)
     *_, disparity = procrustes(layout(X).places[order], layout(X[order]).places)
     assert disparity < 0.05
+
+
+def test_a_flat_grid_of_loops_stays_as_it_is(rng):
+    lines = np.column_stack([rng.uniform(0, 3, 1200), rng.integers(4, size=1200)])
+    lines[::2] = lines[::2, ::-1]
+    found = layout(np.pad(lines, ((0, 0), (0, 8))) + rng.normal(0, 0.03, (1200, 10)))
+    assert len(found.loops) == 9
+    assert np.corrcoef(pdist(lines), pdist(found.places))[0, 1] > 0.98
+
+
+def test_copies_get_the_layout_of_the_distinct_rows():
+    X, _ = trefoil(200, 0)
+    alone = layout(X)
+    repeated = layout(np.repeat(X, 20, axis=0))
+    np.testing.assert_array_equal(repeated.places, np.repeat(alone.places, 20, axis=0))
+    np.testing.assert_array_equal(repeated.loops[0].rows, 20 * alone.loops[0].rows)
+    np.testing.assert_array_equal(repeated.loops[0].phase[::20], alone.loops[0].phase)
+
+
+def test_a_small_cluster_off_a_sheet_is_not_buried(rng):
+    sheet = np.pad(rng.uniform(-2, 2, (1500, 2)), ((0, 0), (0, 1)))
+    places = layout(np.vstack([sheet, rng.normal([0, 0, 2.5], 0.05, (12, 3))])).places
+    assert cdist(places[:1500], places[1500:]).min() > 0.08
