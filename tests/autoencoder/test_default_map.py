@@ -115,3 +115,10 @@ def test_rows_that_repeat_stay_apart_from_others(rng):
     Z = brief().fit(np.repeat(distinct, 50, axis=0)).transform(distinct)
     assert np.corrcoef(pdist(distinct), pdist(Z))[0, 1] > 0.7
     assert pdist(Z).min() > 0.1 * pdist(distinct).min()
+
+
+def test_neural_persistence_measures_the_weights_alone(tmp_path):
+    model = brief(metric="precomputed", max_epochs=1).fit(pdist(KNOT))
+    model.save(tmp_path / "model.npz")
+    for source in (model, tmp_path / "model.npz"):
+        assert {name.split(".")[-1] for name in nt.neural_persistence(source).names} == {"weight"}

@@ -21,7 +21,7 @@ _MATRIX = re.compile(
     re.I,
 )
 _BUFFER = re.compile(
-    r"(.*_)?(bias(es)?|mask|tokens?|cached?|freqs?|affine|basis|index|indices|idxs?|ids)|bias_.*"
+    r"(.*_)?(bias(es)?|mask|tokens?|cached?|freqs?|affine|basis|waves|axes|index|indices|idxs?|ids)|bias_.*"
     r"|running(_.*)?|exp_avg.*|momentum_buffer|square_avg|embed_(avg|sum)|weight_integer|A_log"
 )
 _SCALES = re.compile(r"(.*_)?(scales?(_inv|_\d)?|zero_points?|absmax)")
