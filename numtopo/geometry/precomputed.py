@@ -10,6 +10,7 @@ from numtopo.validation import as_floats, as_table, check_finite, read_only, to_
 
 _ROUNDING = 1e-5  # The asymmetry or diagonal, relative to the largest entry, that is put down to rounding.
 _OUTLYING = 1000  # An entry this many times the size of most points' largest is no measure for the others.
+_SHORTCUT = 1.2  # An entry this many times as long as a detour is no rounding. Squares reach 2.
 # How many epsilons a computed value may be off, by its size in bytes.
 _ROUNDING_STEPS = {2: 2, 4: 64, 8: 1024}
 
@@ -104,3 +105,10 @@ def beyond_rounding(errors: np.ndarray, scale: Any, given_type: np.dtype) -> int
     """The place of the worst of some distances' ``errors`` that rounding at this ``scale`` does not explain."""
     fault = _worst_fault(errors, _ROUNDING * scale, given_type)
     return None if fault is None else fault[0]
+
+
+def breaks_triangle_inequality(matrix: np.ndarray) -> bool:
+    """Whether a small matrix has an entry that is longer than a detour, by more than rounding could make it."""
+    halves = matrix / 2  # So that no sum overflows.
+    shortest_detours = (halves[:, None, :] + halves[None, :, :]).min(axis=2)
+    return bool((halves / _SHORTCUT > shortest_detours).any())

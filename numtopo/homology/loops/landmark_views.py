@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from numtopo.geometry.landmarks import farthest_points
 from numtopo.geometry.metrics import PRECOMPUTED, metric_named
 from numtopo.geometry.neighbors.exact import nearest_among
+from numtopo.geometry.precomputed import breaks_triangle_inequality
 from numtopo.geometry.space import Space, as_space, point_spaces
 from numtopo.geometry.streaming import streamed_space
 from numtopo.homology.loops.coordinates import Frame
@@ -22,7 +23,6 @@ _POOL_ROWS = 20_000
 _POOL_ENTRIES = 1 << 24
 _MATRIX_POOL_ROWS = 6000
 _TRIANGLE_PROBES = 80
-_SHORTCUT = 1.2  # An edge this many times as long as a detour is no rounding. Squares reach 2.
 _ALL_ROWS_UP_TO = 1.5  # Times the number of landmarks. So few rows gain nothing from being averaged.
 _CORE_SHARE = 0.8
 _CORE_FROM_ROWS = 100
@@ -161,11 +161,7 @@ def _matrix_pool(whole: Space, count: int, rng: np.random.Generator) -> Pool:
     n_rows = len(whole.rows)
     rows = rng.permutation(n_rows)[: max(_MATRIX_POOL_ROWS, int(_ALL_ROWS_UP_TO * count))]
     space = whole.take(rows)
-    probes = space.rows[:_TRIANGLE_PROBES, :_TRIANGLE_PROBES]
-    shortest_detours = (probes[:, None, :] / 2 + probes[None, :, :] / 2).min(
-        axis=2
-    )  # Halved, against overflow.
-    if (probes / 2 <= _SHORTCUT * shortest_detours).all():
+    if not breaks_triangle_inequality(space.rows[:_TRIANGLE_PROBES, :_TRIANGLE_PROBES]):
         return Pool(space, rows, n_rows)
     return Pool(as_space(np.sqrt(space.rows), PRECOMPUTED), rows, n_rows, power=2)
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numtopo.geometry.precomputed import breaks_triangle_inequality
 from numtopo.geometry.space import Space
 from numtopo.geometry.streaming import held_subspace
 
 _PROBES = 80
-_SHORTCUT = 1.2  # An edge this many times as long as a detour is no rounding. Squares reach 2.
 _LONGEST = 1e50  # In median distances. Its fourth power, as in a triangle's squared area, is still a float.
 
 
@@ -24,9 +24,7 @@ class Spaces(NamedTuple):
         """Distances that break the triangle inequality are taken for squares."""
         n_rows = len(map.rows)
         probes = np.sort(rng.choice(n_rows, min(n_rows, _PROBES), replace=False))
-        distances = _relative_distances(data, probes)
-        shortest_detours = (distances[:, None, :] + distances[None, :, :]).min(axis=2)
-        return cls(data, map, 2 if (distances > _SHORTCUT * shortest_detours).any() else 1)
+        return cls(data, map, 2 if breaks_triangle_inequality(_relative_distances(data, probes)) else 1)
 
     @property
     def n_components(self) -> int:
