@@ -12,9 +12,9 @@ from pathlib import Path
 
 EXPERIMENTS = (
     "table",
-    "ablation",
+    "maps",
     "other_data",
-    "loops",
+    "ablation",
     "significance",
     "audit",
     "neural_persistence",

@@ -117,10 +117,10 @@ def run():
     yield from landmarks()
 
     models = [
-        nt.TopologicalAutoencoder(max_dim=d, batch_size=128, max_epochs=6, random_state=0) for d in (1, 0)
+        nt.TopologicalAutoencoder(objective="batch", max_dim=d, max_epochs=6, random_state=0) for d in (1, 0)
     ]
     times = race(
         *(lambda model=model: model.fit(dataset("fashion-mnist").train) for model in models), rounds=3
     )
     steps = [seconds / model.n_steps_ for seconds, model in zip(times, models, strict=True)]
-    yield Speed("Step with max_dim=1, defaults, batch 128", steps[0], "numtopo with max_dim=0", steps[1], 0.5)
+    yield Speed("Step with max_dim=1, on batches alone", steps[0], "numtopo with max_dim=0", steps[1], 0.5)

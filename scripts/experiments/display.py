@@ -44,10 +44,10 @@ def print_scores(name, scores):
     print_row(name, *cells)
 
 
-def picture_grid(panels, n_columns):
-    """A figure of (title, embedding, labels) panels."""
+def picture_grid(panels, n_columns, size=2.2):
+    """A figure of (title, embedding, labels) panels, each `size` inches wide."""
     n_rows = ceil_divide(len(panels), n_columns)
-    figure = Figure((2.2 * n_columns, 2.3 * n_rows), dpi=90, layout="constrained")
+    figure = Figure((size * n_columns, (size + 0.1) * n_rows), dpi=90, layout="constrained")
     for place, (title, Z, labels) in enumerate(panels, 1):
         ax = figure.add_subplot(n_rows, n_columns, place)
         colours = "tab20" if labels.dtype.kind == "i" else "hsv"

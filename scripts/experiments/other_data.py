@@ -1,20 +1,18 @@
-"""The defaults beside PCA and UMAP, on kinds of data that they were not chosen on."""
+"""The defaults beside UMAP, on data that had no part in their design."""
 
 import importlib
 import inspect
 
 import numpy as np
+from scipy.ndimage import rotate
 from sklearn import datasets
-from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
-from umap import UMAP
 
 import numtopo as nt
-from experiments.display import picture_grid, print_header, print_row
-from experiments.runs import medians
+from experiments.audit import is_ring
+from experiments.display import picture_grid
+from experiments.judging import compare, hold_out, print_comparison_header, read_arrays
 
-SCORED_ROWS = 5000
-UMAP_ROWS = 100_000  # Beyond this UMAP takes many minutes, so it is fitted on the first rows only.
 LIBRARIES = (
     "numpy",
     "scipy.stats",
@@ -88,11 +86,11 @@ def sentences():
     return {"X": embed_sentences(list(labels)), "y": np.array(list(labels.values()))}
 
 
-def million():
+def sheets():
     """Twenty bent three-dimensional sheets in 30 dimensions."""
     rng = np.random.default_rng(0)
-    labels = rng.integers(20, size=1_000_000)
-    position = rng.normal(size=(1_000_000, 3))
+    labels = rng.integers(20, size=50_000)
+    position = rng.normal(size=(50_000, 3))
     phases = rng.normal(size=(20, 30))
     return 2 * np.sin(position @ rng.normal(0, 0.4, (3, 30)) + phases[labels]) + phases[labels], labels
 
@@ -112,65 +110,89 @@ def moebius_strip():
     return np.column_stack([reach * np.cos(angle), reach * np.sin(angle), across * np.sin(angle / 2)]), angle
 
 
+def turning_photograph():
+    rng = np.random.default_rng(0)
+    picture = datasets.load_sample_image("china.jpg")[100:292:4, 120:312:4].mean(axis=2)
+    angle = rng.uniform(0, 2 * np.pi, 600)
+    views = np.array([rotate(picture, degrees, reshape=False)[8:40, 8:40] for degrees in np.degrees(angle)])
+    return views.reshape(len(views), -1) + rng.normal(0, 15, (len(views), 1024)), angle
+
+
+def branches():
+    """Ten random walks in 60 dimensions, each of which starts on an earlier one, with noise."""
+    rng = np.random.default_rng(0)
+    walks = [np.zeros((1, 60))]
+    for _ in range(10):
+        start = rng.choice(np.concatenate(walks))
+        walks.append(start + np.cumsum(rng.normal(size=60) + 3 * rng.normal(size=(400, 60)), axis=0))
+    return np.concatenate(walks[1:]) + rng.normal(0, 25, (4000, 60)), np.repeat(np.arange(10), 400)
+
+
+def nested_clusters():
+    """Five families of four clusters each, of very unequal sizes."""
+    rng = np.random.default_rng(0)
+    centres = np.repeat(3 * rng.normal(size=(5, 25)), 4, axis=0) + rng.normal(size=(20, 25))
+    labels = rng.choice(20, 5000, p=rng.dirichlet(np.ones(20)))
+    return centres[labels] + rng.normal(size=(5000, 25)) * np.geomspace(1.5, 0.3, 25), labels
+
+
+def cycle_among_clusters():
+    """A cell cycle that winds through six dimensions, beside three resting types, in 40 noisy ones."""
+    rng = np.random.default_rng(0)
+    angle = rng.vonmises(0, 0.8, 2000) % (2 * np.pi)
+    harmonics = np.exp(1j * angle[:, None] * [1, 2, 3]) * [4, 5, 2]
+    cycle = np.pad(np.hstack([harmonics.real, harmonics.imag]), ((0, 0), (0, 34)))
+    resting = np.repeat(3 * rng.normal(size=(3, 40)), 500, axis=0)
+    return np.vstack([cycle, resting]) + rng.normal(0, 0.5, (3500, 40)), np.pad(
+        angle, (0, 1500), constant_values=np.nan
+    )
+
+
 # For each case, what makes its rows and labels, and the embedding's dimension.
 CASES = {
-    "iris": (lambda: table(datasets.load_iris), 2),
     "wine": (lambda: table(datasets.load_wine, True), 2),
     "breast cancer": (lambda: table(datasets.load_breast_cancer, True), 2),
-    "digits": (lambda: table(datasets.load_digits), 2),
-    "wide": (wide, 2),
-    "raw counts": (lambda: cell_counts(4000, 500), 2),
-    "swiss roll": (lambda: nt.datasets.swiss_roll(3000, 0.1, 1), 2),
-    "S-curve": (lambda: nt.datasets.s_curve(3000, 0.02, 1), 2),
-    "torus": (lambda: nt.datasets.torus(3000, 0.02, 1), 2),
     "sentences": (sentences, 2),
-    "a million rows": (million, 2),
-    "digits, 3 components": (lambda: table(datasets.load_digits), 3),
-    "digits, 16 components": (lambda: table(datasets.load_digits), 16),
-    "sentences, 16 components": (sentences, 16),
-    "diabetes": (lambda: table(datasets.load_diabetes), 2),
     "image patches": (patches, 2),
+    "arteries": (None, 2),
+    "turning photograph": (turning_photograph, 2),
+    "wide counts": (wide, 2),
+    "branches": (branches, 2),
+    "nested clusters": (nested_clusters, 2),
+    "cycle among clusters": (cycle_among_clusters, 2),
+    "S-curve": (lambda: nt.datasets.s_curve(3000, 0.02, 1), 2),
     "Möbius strip": (moebius_strip, 2),
-    "image patches, 16 components": (patches, 16),
+    "sheets": (sheets, 2),
+    "sentences, 3 components": (sentences, 3),
+    "sentences, 16 components": (sentences, 16),
 }
+WITH_A_LOOP = ("turning photograph", "cycle among clusters", "Möbius strip")
+SHOWN_ROWS = 8000
 
 
-def load(runs, make):
+def load(runs, name, make):
     if make is sentences:  # These are slow to make.
         text = runs.kept("text", sentences)
-        X, labels = text["X"], text["y"]
-    else:
-        X, labels = make()
-    return np.float32(X), labels
-
-
-def scored(model, X):
-    Z = model.fit_transform(X)[:SCORED_ROWS]
-    return {"Z": Z} | nt.embedding_quality(X[:SCORED_ROWS], Z)
-
-
-def print_comparison(name, X, pca, umap, ours):
-    """The bar is a third of the way from PCA's trustworthiness to UMAP's, with UMAP's correlation."""
-    trust, correlation = "trustworthiness", "distance_correlation"
-    needed = pca[trust] + max(0, umap[trust] - pca[trust]) / 3 - 0.005
-    is_met = ours[trust] >= needed and ours[correlation] >= umap[correlation]
-    figures = (pca[trust], umap[trust], needed, ours[trust], umap[correlation], ours[correlation])
-    shape = f"{len(X):,} × {X.shape[1]:,}"
-    print_row(name, shape, *(f"{figure:.3f}" for figure in figures), "yes" if is_met else "no")
+        return hold_out(text["X"], text["y"])
+    if make is None:
+        arrays = read_arrays(runs, name)
+        return arrays and hold_out(np.random.default_rng(0).permutation(arrays["X"])[:10_000])
+    return hold_out(*make())
 
 
 def run(runs):
-    print_header("Data", "Shape", "Trust: PCA", "UMAP", "Needed", "numtopo", "Corr: UMAP", "numtopo", "Met")
+    print_comparison_header()
     panels = []
+    rings = []
     for name, (make, n_components) in CASES.items():
-        X, labels = load(runs, make)
-        pca = runs.kept(f"other {name} PCA", scored, PCA(n_components), X)
-        umap = runs.kept(f"other {name} UMAP", scored, UMAP(n_components=n_components), X[:UMAP_ROWS])
-        ours = []
-        for seed in range(3):
-            model = nt.TopologicalAutoencoder(n_components, random_state=seed)
-            ours.append(runs.kept(f"other {name} Defaults {seed}", scored, model, X))
-        print_comparison(name, X, pca, umap, medians(ours))
-        if n_components == 2:
-            panels.append((name, ours[0]["Z"], labels[:SCORED_ROWS]))
-    runs.save(picture_grid(panels, 7), "other_data.jpg")
+        split = load(runs, name, make)
+        if split is None:
+            continue
+        Z = compare(runs, name, split, n_components)
+        if name in WITH_A_LOOP:
+            on_loop = ~np.isnan(split.labels)
+            rings.append(f"{name}: {is_ring(Z[on_loop], split.labels[on_loop])}")
+        if n_components == 2 and name != "wine":
+            panels.append((name, Z[:SHOWN_ROWS], np.nan_to_num(split.colours[:SHOWN_ROWS])))
+    print(f"\nDrawn as a ring: {', '.join(rings)}")
+    runs.save(picture_grid(panels, 4, size=2.6), "other_data.jpg")
