@@ -12,6 +12,7 @@ _SKETCH_WEIGHT = 0.02  # Of a row's old place, beside a weight of 1 for its plac
 _OVERLAP_COST = 2
 _REDRAWN_SHARE = 0.75  # The rest of the way to the data's distances shapes a ring, and cannot close it.
 _LEAST_HOLE = 0.3  # In radii: how near to its centre an open ring may come.
+_LEAST_CORRELATION = 0.85  # With less, the data's distances would crumple a ring and break it.
 _OVERLAPPING = 0.25  # The share of their distance below which two rows lie on each other.
 _BEYOND_NOISE = 2.5  # Times a row's distance from the nearest pivot.
 _NESTED = 0.9  # The share of a ring's radius within which another lies inside it.
@@ -28,7 +29,7 @@ def with_rings(sketch: Sketch, rings: Sequence[Ring]) -> Sketch:
     distances = sketch.distances.copy()
     is_redrawn = False
     for group in _groups(rings, places):
-        if all(_is_open(ring, places) for ring in group) and not _overlap(group, places, sketch):
+        if all(_is_open(ring, places) for ring in group) and not _is_distorted(group, places, sketch):
             continue
         is_redrawn = True
         places, shares = _redrawn(group, places)
@@ -73,16 +74,18 @@ def _collide(first: Ring, second: Ring, places: np.ndarray) -> bool:
     return bool(apart < inner + outer and not is_nested)
 
 
-def _overlap(group: Sequence[Ring], places: np.ndarray, sketch: Sketch) -> bool:
-    """Whether the group has several rings, and rows of them that are far apart lie on each other."""
+def _is_distorted(group: Sequence[Ring], places: np.ndarray, sketch: Sketch) -> bool:
+    """Whether the rings' distances are drawn badly, or several rings have rows that lie on each other."""
     rows = np.unique(np.concatenate([ring.members().rows for ring in group]))
     on_rings = np.isin(sketch.pivots, rows)
-    if len(group) == 1 or not on_rings.any():
+    if not on_rings.any():
         return False
     true = sketch.distances[np.ix_(rows, on_rings)]
     drawn = abs(places[rows, None] - places[sketch.pivots[on_rings]])
+    if np.corrcoef(true.ravel(), drawn.ravel())[0, 1] < _LEAST_CORRELATION:
+        return True
     far = max(min(ring.radius for ring in group) / 2, _BEYOND_NOISE * np.median(true.min(axis=1)))
-    return bool(((true > far) & (drawn < _OVERLAPPING * true)).any())
+    return len(group) > 1 and bool(((true > far) & (drawn < _OVERLAPPING * true)).any())
 
 
 def _is_open(ring: Ring, places: np.ndarray) -> bool:

@@ -123,3 +123,11 @@ def test_a_small_cluster_off_a_sheet_is_not_buried(rng):
     sheet = np.pad(rng.uniform(-2, 2, (1500, 2)), ((0, 0), (0, 1)))
     places = layout(np.vstack([sheet, rng.normal([0, 0, 2.5], 0.05, (12, 3))])).places
     assert cdist(places[:1500], places[1500:]).min() > 0.08
+
+
+def test_a_loop_that_winds_through_many_dimensions_is_smooth(rng):
+    angle = np.sort(rng.uniform(0, 2 * np.pi, 500))
+    waves = np.exp(1j * angle[:, None] * np.arange(1, 31)) * np.arange(1, 31) ** -0.4
+    places = layout(np.hstack([waves.real, waves.imag])).places
+    length = np.linalg.norm(np.diff(places[::5], axis=0), axis=1).sum()
+    assert length < 1.2 * 2 * np.pi * np.linalg.norm(places, axis=1).mean()
