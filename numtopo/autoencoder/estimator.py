@@ -69,6 +69,7 @@ class TopologicalAutoencoder(Transformer):
     neighbor_weight, density_weight : float, None or "auto", default "auto"
         The weights of two more terms, which keep the tree's neighbours close and match densities. "auto" and
         None take them from the data, but "auto" is 0 with a batch's loops and in the paper's objective.
+        The second is also 0 with a layout, which has the densities.
     n_init : int or "auto", default "auto"
         Go on from the best of this many brief starts: by default 6 with a batch's loops and no ``max_epochs``.
     patience : int or None, default None

@@ -28,11 +28,7 @@ def without_force(name):
 
 def other_weights():
     """As they are by default, where they follow the topology's."""
-    ratios = {
-        "guide": DEFAULTS.guidance.ratio,
-        "neighbor": DEFAULTS.term_ratios["neighbors"],
-        "density": DEFAULTS.term_ratios["density"],
-    }
+    ratios = {"guide": DEFAULTS.guidance.ratio, "neighbor": DEFAULTS.term_ratios["neighbors"]}
     return {f"{name}_weight": ratio * DEFAULTS.topology_weight for name, ratio in ratios.items()}
 
 
@@ -49,7 +45,6 @@ VARIANTS = {
     "No jitter": ({}, guidance(jitter_pull=0.0, jitter_noise=0.0)),
     "No topological loss": ({"topology_weight": 0, **other_weights()}, UNPATCHED),
     "No neighbour term": ({"neighbor_weight": 0}, UNPATCHED),
-    "No density term": ({"density_weight": 0}, UNPATCHED),
 }
 
 

@@ -108,7 +108,6 @@ def test_a_class_and_a_row_add_a_term(add_flatness):
         "reconstruction": 1,
         "topology": settings["topology_weight"],
         "neighbors": settings["neighbor_weight"],
-        "density": settings["density_weight"],
         "flatness": 10_000 * settings["topology_weight"],
         "guide": settings["guide_weight"],
     }
