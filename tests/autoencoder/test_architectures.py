@@ -99,7 +99,8 @@ def test_the_papers_objective_is_one_argument_away(rng):
     model = TopologicalAutoencoder(objective="paper", max_epochs=1).fit(X)
     assert list(model.history_) == ["loss", "reconstruction", "topology", "shared_edges"]
     assert model.state_dict()["encoder.0.weight"].shape[0] == 200
-    assert {"neighbors", "density"} < model.set_params(objective="full").fit(X).history_.keys()
+    assert {"neighbors", "density"} < model.set_params(objective="batch").fit(X).history_.keys()
+    assert {"neighbors", "guide"} < model.set_params(objective="full").fit(X).history_.keys()
 
 
 def test_given_distances_take_the_metrics_place(rng):
