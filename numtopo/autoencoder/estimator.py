@@ -57,7 +57,7 @@ class TopologicalAutoencoder(Transformer):
         Rows that lie apart, more than this many radii (6 by default) from the data's centre, are not trained
         on, so they leave the others' map as it is. They are embedded at their own distance. None trains on all.
     subspace : int, None or "auto", default "auto"
-        Train within this many principal components (128, or 48 from 20,000 rows on), or on all columns if None.
+        Train within this many principal components (256, or 48 from 20,000 rows on), or on all columns if None.
     objective : {"full", "batch", "paper"}, default "full"
         "batch" makes no layout, and sees only a batch at a time. So does a linear architecture.
         "paper" is the reconstruction error and the topological loss alone, on all columns.

@@ -76,7 +76,7 @@ class Recipe:
 DEFAULTS = Recipe(
     outlier_radius=6.0,
     keeps_units=True,
-    subspace=128,
+    subspace=256,
     spare_components=16,
     hidden=(192, 128, 64, 64, 64),
     block="relu",
@@ -118,6 +118,7 @@ DEFAULTS = Recipe(
 # The tables below are changes to the defaults.
 _BATCHES_ALONE = {
     "guidance": None,
+    "subspace": 128,
     "spare_components": 0,
     "hidden": (128, 128, 64),
     "pca_start_below": 0.35,
