@@ -116,6 +116,11 @@ def _use_every_kernel(dtype: type) -> None:
     nt.nearest_neighbors(many)
     ring = plane / np.linalg.norm(plane, axis=1, keepdims=True)
     nt.audit(ring, ring)
+    holes = nt.rips_persistence(
+        plane[:400]
+    )  # A cycle among other loops takes a search that a lone ring's does not.
+    for bar in range(len(holes.diagrams[1])):
+        holes.cycle(1, bar)
     nt.audit(many, plane)
 
     nt.deep_graph_persistence([X, X.T])
