@@ -1,3 +1,4 @@
+import dataclasses
 import datetime
 import decimal
 import gzip
@@ -17,6 +18,7 @@ import scipy.io
 import scipy.sparse
 
 import numtopo as nt
+from numtopo.autoencoder.recipes import DEFAULTS
 from numtopo.io.columns import Roles
 from numtopo.io.tables import read_table
 
@@ -105,7 +107,12 @@ def test_a_header_that_claims_a_huge_array(command, name):
 
 
 @pytest.mark.parametrize("kind", ["mapped", "sparse"])
-def test_large_inputs_are_never_copied_whole(tmp_path, kind):
+def test_large_inputs_are_never_copied_whole(tmp_path, kind, monkeypatch):
+    # A layout's memory follows its sample. A small one leaves what grows with the table.
+    guidance = dataclasses.replace(DEFAULTS.guidance, max_rows=2000, narrow_from_rows=2000)
+    monkeypatch.setattr(
+        "numtopo.autoencoder.estimator.DEFAULTS", dataclasses.replace(DEFAULTS, guidance=guidance)
+    )
     shape = (400_000, 250)
     if kind == "mapped":
         table = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.int8, shape)
